@@ -1,0 +1,46 @@
+kernels = [
+  'runtime',
+  'moments',
+  'concordance',
+
+  # factors
+
+  # index model
+
+  # continuum regression
+
+  # accelerated failure time
+
+  # screening
+
+]
+
+checked = get_option('bounds_checks') ? 'True' : 'False'
+cython_args = [
+  '-3',
+  '-X', 'boundscheck=' + checked,
+  '-X', 'initializedcheck=' + checked,
+  '-X', 'wraparound=False',
+  '-X', 'cdivision=True',
+  '-I', meson.project_source_root() / 'src',
+  '--shared=omicsurv._kernels._cython_support',
+]
+
+# One copy of the memoryview code serves every kernel, which shortens builds and imports.
+support = custom_target(
+  output: '_cython_support.c',
+  command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
+)
+py.extension_module('_cython_support', support, subdir: 'omicsurv/_kernels', install: true)
+
+foreach name : kernels
+  py.extension_module(
+    name, name + '.pyx',
+    cython_args: cython_args,
+    dependencies: [loops, openmp],
+    subdir: 'omicsurv/_kernels',
+    install: true,
+  )
+endforeach
+
+py.install_sources('__init__.py', 'threads.py', subdir: 'omicsurv/_kernels')

@@ -1,0 +1,1 @@
+cdef int active_variant() noexcept nogil

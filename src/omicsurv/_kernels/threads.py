@@ -1,0 +1,82 @@
+"""How many threads a kernel may use. Only one level is ever parallel: ours, with BLAS serial beneath it."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from omicsurv._kernels.runtime import openmp_threads
+
+
+class _Process:
+    lock = threading.Lock()
+    busy_threads = 0
+    blas_limit: Any = None
+    forked = False
+
+
+class _Thread(threading.local):
+    cap: int | None = None
+    busy = False
+
+
+_thread = _Thread()
+_cores = cache(cpu_count)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller sees it)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _after_fork() -> None:
+    # GNU OpenMP hangs in a child that asks for the threads of its parent.
+    _Process.forked = True
+    _Process.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+def thread_count() -> int:
+    """Threads for the next kernel call: this thread's share of the cores, within every limit set."""
+    if _Process.forked or _thread.cap == 1:
+        return 1
+    share = _cores() // max(_Process.busy_threads, 1)
+    return max(1, min(openmp_threads(), share, _thread.cap or share))
+
+
+@contextmanager
+def computing(max_threads: int | None = None) -> Iterator[None]:
+    """Wrap a fit or a prediction; also a decorator.
+
+    BLAS stays at one thread meanwhile: its idle threads spin against OpenMP's, and its sums
+    depend on their number. The limit is process-wide, so the last thread to leave lifts it.
+    """
+    outer_cap, outermost = _thread.cap, not _thread.busy
+    if max_threads is not None:
+        _thread.cap = min(max_threads, outer_cap or max_threads)
+    if outermost:
+        with _Process.lock:
+            if _Process.busy_threads == 0:
+                _Process.blas_limit = _blas().limit(limits=1)
+            _Process.busy_threads += 1
+        _thread.busy = True
+    try:
+        yield
+    finally:
+        _thread.cap = outer_cap
+        if outermost:
+            _thread.busy = False
+            with _Process.lock:
+                _Process.busy_threads -= 1
+                if _Process.busy_threads == 0:
+                    _Process.blas_limit.restore_original_limits()

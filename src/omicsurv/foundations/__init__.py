@@ -1,0 +1,1 @@
+"""What every model stands on: outcomes, columns, Kaplan-Meier and Cox, curves and errors."""

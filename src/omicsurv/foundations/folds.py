@@ -1,0 +1,32 @@
+"""Internal folds that depend on the data alone: not on the run, the order of rows or columns, or units."""
+
+import numpy as np
+
+from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.outcome import Outcome
+
+
+def canonical_order(row_summary: Floats, outcome: Outcome | None = None, strata: Ints | None = None) -> Ints:
+    """Sort patients by stratum, status, time, then a unit-free summary of their row.
+
+    A row's sum of squared standardised values serves as the summary.
+    """
+    keys: list[np.ndarray] = [row_summary]
+    if outcome is not None:
+        keys += [outcome.time, outcome.event]
+    if strata is not None:
+        keys.append(canonical_strata(strata, row_summary)[strata])
+    return np.lexsort(keys)
+
+
+def canonical_strata(strata: Ints, row_summary: Floats) -> Ints:
+    """Each stratum's rank by size and content, since its name must not matter."""
+    order = np.lexsort((np.bincount(strata, row_summary**2), -np.bincount(strata)))
+    return np.argsort(order)
+
+
+def deal_folds(order: Ints, n_folds: int) -> Ints:
+    """Each patient's fold, dealt like cards along `order`, which balances strata, events and times."""
+    folds = np.empty(len(order), dtype=np.int64)
+    folds[order] = np.arange(len(order)) % n_folds
+    return folds

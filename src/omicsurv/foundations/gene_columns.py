@@ -1,0 +1,93 @@
+"""Expression values: from users' columns to one finite matrix."""
+
+import numpy as np
+import pandas as pd
+
+from omicsurv._kernels.moments import column_moments
+from omicsurv.foundations.arrays import Bools, Floats, Ints
+from omicsurv.foundations.errors import listed
+
+GENE_TRANSFORMS = (None, "log2", "log-cpm")
+
+
+def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:
+    """The given columns as float64: a view of the user's memory where they form one block."""
+    if len(positions) and (np.diff(positions) == 1).all():
+        genes = frame.iloc[:, positions[0] : positions[-1] + 1]
+    else:
+        genes = frame.iloc[:, positions]
+    odd_dtypes = {dtype for dtype in set(genes.dtypes.array) if dtype.kind not in "fiub"}
+    if odd_dtypes:
+        _refuse_text(genes.loc[:, genes.dtypes.isin(odd_dtypes).to_numpy()])
+        genes = genes.apply(pd.to_numeric)
+    values = genes.to_numpy(dtype=float)
+    return values if values.itemsize in values.strides else np.ascontiguousarray(values)
+
+
+def _refuse_text(columns: pd.DataFrame) -> None:
+    def holds_numbers(column: pd.Series) -> bool:
+        if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind != "O":
+            return False
+        return pd.to_numeric(column, errors="coerce").count() == column.count()
+
+    if text := [name for name, column in columns.items() if not holds_numbers(column)]:
+        raise ValueError(
+            f"Column(s) {listed(text)} do not hold real numbers, so they cannot be genes. "
+            "Name them as strata or covariates, or drop them."
+        )
+
+
+def transform_genes(values: Floats, transform: str | None, genes: pd.Index) -> Floats:
+    """log2(x + 1), after scaling each patient to a million counts under "log-cpm"."""
+    if transform is None:
+        return values
+    if (negative := (values < 0).any(axis=0)).any():
+        raise ValueError(f"The {transform} transform cannot take the negative values of {listed(genes[negative])}.")
+    scale = 1.0
+    if transform == "log-cpm":
+        library = np.sum(values, axis=1, keepdims=True, where=np.isfinite(values))
+        scale = 1e6 / np.where(library > 0, library, 1.0)
+    logged = values * scale
+    logged += 1
+    return np.log2(logged, out=logged)
+
+
+def suggest_transform(values: Floats) -> str | None:
+    """The transform that raw counts or unlogged intensities need; None for anything else."""
+    sample = values[:500, :: max(1, values.shape[1] // 200)]
+    # Logged expression stays far below 100, and unlogged expression is never negative.
+    if not (sample > 100).any() or (sample < 0).any():
+        return None
+    known = sample[np.isfinite(sample)]
+    if known.mean() < 1.3 * np.median(known):
+        return None
+    return "log-cpm" if (known == np.round(known)).all() else "log2"
+
+
+def describe_genes(values: Floats, genes: pd.Index, patients: pd.Index) -> tuple[Floats, Floats, Ints]:
+    """Each gene's mean, its sum of squares about the mean, and how many of its values are missing."""
+    mean, squares = column_moments(values)
+    missing = np.zeros(len(mean), dtype=np.int64)
+    incomplete = np.flatnonzero(~np.isfinite(squares))
+    for columns in np.array_split(incomplete, 1 + len(incomplete) // 2048) if len(incomplete) else ():
+        block = values[:, columns]
+        absent = np.isnan(block)
+        missing[columns] = absent.sum(axis=0)
+        _refuse_infinite(np.abs(block) > 1e150, genes[columns], patients)
+        mean[columns] = np.nansum(block, axis=0) / np.maximum(len(block) - missing[columns], 1)
+        squares[columns] = np.nansum((block - mean[columns]) ** 2, axis=0)
+    return mean, squares, missing
+
+
+def _refuse_infinite(faulty: Bools, genes: pd.Index, patients: pd.Index) -> None:
+    if faulty.any():
+        raise ValueError(
+            f"Gene(s) {listed(genes[faulty.any(axis=0)])} are infinite or too large for patient(s) "
+            f"{listed(patients[faulty.any(axis=1)])}. Was a logarithm taken of 0?"
+        )
+
+
+def fill_missing(values: Floats, mean: Floats) -> Floats:
+    filled = values.copy(order="K")
+    np.copyto(filled, mean, where=np.isnan(values))
+    return filled
