@@ -97,7 +97,9 @@ def refuse_redundant(covariates: Floats, terms: list[Any], strata: Ints) -> None
         raise ValueError(f"Covariate(s) {listed(names)} are constant{within}. Leave them out.")
     if (collinear := np.abs(np.linalg.qr(centred / spread, mode="r").diagonal()) < 1e-6).any():
         names = [terms[j] for j in np.flatnonzero(collinear)]
-        raise ValueError(f"Covariate(s) {listed(names)} are collinear with the others{within}. Leave them out.")
+        raise ValueError(
+            f"Covariate(s) {listed(names)} are collinear with the others{within}. Leave them out."
+        )
 
 
 def _refuse_missing(column: pd.Series) -> None:

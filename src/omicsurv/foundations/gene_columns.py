@@ -42,7 +42,9 @@ def transform_genes(values: Floats, transform: str | None, genes: pd.Index) -> F
     if transform is None:
         return values
     if (negative := (values < 0).any(axis=0)).any():
-        raise ValueError(f"The {transform} transform cannot take the negative values of {listed(genes[negative])}.")
+        raise ValueError(
+            f"The {transform} transform cannot take the negative values of {listed(genes[negative])}."
+        )
     scale = 1.0
     if transform == "log-cpm":
         library = np.sum(values, axis=1, keepdims=True, where=np.isfinite(values))

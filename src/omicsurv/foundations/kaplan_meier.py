@@ -37,7 +37,9 @@ class RiskTable:
         return np.append(self.at_risk, 0.0)[np.searchsorted(self.times, at)]
 
     def _step(self, values: Floats, start: float, at: Any, just_before: bool) -> Floats:
-        steps = np.searchsorted(self.times, self.times if at is None else at, "left" if just_before else "right")
+        steps = np.searchsorted(
+            self.times, self.times if at is None else at, "left" if just_before else "right"
+        )
         return np.append(start, values)[steps]
 
 
