@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+# float64 and int64 at run time; NumPy's own annotations rarely track the width.
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]

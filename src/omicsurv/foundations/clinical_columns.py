@@ -95,7 +95,7 @@ def refuse_redundant(covariates: Floats, terms: list[Any], strata: Ints) -> None
     if (constant := spread <= 1e-13 * np.linalg.norm(covariates, axis=0)).any():
         names = [terms[j] for j in np.flatnonzero(constant)]
         raise ValueError(f"Covariate(s) {listed(names)} are constant{within}. Leave them out.")
-    if (collinear := np.abs(np.linalg.qr(centred / spread, mode="r").diagonal()) < 1e-6).any():
+    if (collinear := np.abs(np.diagonal(np.linalg.qr(centred / spread, mode="r"))) < 1e-6).any():
         names = [terms[j] for j in np.flatnonzero(collinear)]
         raise ValueError(
             f"Covariate(s) {listed(names)} are collinear with the others{within}. Leave them out."

@@ -45,7 +45,7 @@ def transform_genes(values: Floats, transform: str | None, genes: pd.Index) -> F
         raise ValueError(
             f"The {transform} transform cannot take the negative values of {listed(genes[negative])}."
         )
-    scale = 1.0
+    scale: Floats | float = 1.0
     if transform == "log-cpm":
         library = np.sum(values, axis=1, keepdims=True, where=np.isfinite(values))
         scale = 1e6 / np.where(library > 0, library, 1.0)

@@ -46,7 +46,7 @@ class RiskTable:
 def risk_table(time: Floats, event: Bools, weights: Floats | None = None) -> RiskTable:
     times, group = np.unique(time, return_inverse=True)
     weights = np.ones(len(time)) if weights is None else weights
-    events, censored = np.bincount(group, weights * event), np.bincount(group, weights * ~event)
+    events, censored = (np.bincount(group, weights * flag).astype(float) for flag in (event, ~event))
     return RiskTable(times, np.cumsum((events + censored)[::-1])[::-1], events, censored)
 
 
