@@ -9,6 +9,8 @@ loop_sources = files(
   # continuum regression
 
   # accelerated failure time
+  'buckley_james.c',
+  'gehan.c',
 
   # screening
 

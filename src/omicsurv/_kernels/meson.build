@@ -10,6 +10,8 @@ kernels = [
   # continuum regression
 
   # accelerated failure time
+  'buckley_james',
+  'gehan',
 
   # screening
 

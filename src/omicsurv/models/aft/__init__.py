@@ -1,0 +1,1 @@
+"""Accelerated failure time models: log T = intercept + x·coef + error."""
