@@ -13,6 +13,7 @@ loop_sources = files(
   'gehan.c',
 
   # screening
+  'cox.c',
 
 )
 

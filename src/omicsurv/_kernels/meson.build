@@ -14,6 +14,7 @@ kernels = [
   'gehan',
 
   # screening
+  'cox',
 
 ]
 
