@@ -7,6 +7,9 @@ loop_sources = files(
   # index model
 
   # continuum regression
+  'continuum.c',
+  'secular.c',
+  'standardise.c',
 
   # accelerated failure time
   'buckley_james.c',

@@ -8,6 +8,8 @@ kernels = [
   # index model
 
   # continuum regression
+  'continuum',
+  'standardised',
 
   # accelerated failure time
   'buckley_james',

@@ -1,0 +1,92 @@
+"""Held-out predictions of any response, for every α and K: leaving out one patient, or folds."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from omicsurv._kernels.continuum import Downdates
+from omicsurv._kernels.threads import computing, thread_count
+from omicsurv.foundations.arrays import Bools, Floats, Ints
+from omicsurv.foundations.folds import deal_folds
+from omicsurv.models.continuum.spectrum import Sample, Spectrum, powers_of
+
+MAX_LEAVE_ONE_OUT = 2000
+N_FOLDS = 10
+
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A patient's held-out error is `remainder` − `index`. Both are 0 for patients without weight."""
+
+    remainder: Floats  # what the intercept and the covariates leave of the response
+    index: Floats  # patients × α × K
+
+    def press(self, weights: Floats) -> Floats:
+        return np.tensordot(weights, (self.remainder[:, None, None] - self.index) ** 2, 1)
+
+
+class LeaveOneOut:
+    """Exact, from the one decomposition. Leaving a patient out removes their whole weight."""
+
+    def __init__(self, spectrum: Spectrum) -> None:
+        self._spectrum, self._axes = spectrum, spectrum.axes()
+        self._room = 1 - np.square(spectrum.adjustment.basis).sum(axis=1)
+        self._downdates = Downdates(spectrum.eigenvalues, self._axes, self._room) if spectrum.rank else None
+
+    def predict(self, response: Floats, alphas: Floats, count: int) -> HeldOut:
+        adjustment = self._spectrum.adjustment
+        residuals = adjustment.weigh(adjustment.residuals(response))
+        held_out = HeldOut(np.zeros(len(response)), np.zeros((len(response), len(alphas), count)))
+        # Nobody else can predict a patient who alone decides a covariate's coefficient.
+        predictable = self._room > 1e-9
+        rows, root_weights = adjustment.rows[predictable], adjustment.root_weights[predictable]
+        held_out.remainder[rows] = residuals[predictable] / (self._room[predictable] * root_weights)
+        if self._downdates is not None:
+            coordinates = residuals @ self._axes
+            unexplained = residuals - self._axes @ coordinates
+            index = self._downdates.predict(coordinates, unexplained, powers_of(alphas), count)
+            held_out.index[rows] = index[predictable] / root_weights[:, None, None]
+        return held_out
+
+
+class Folds:
+    """A decomposition for each fold. `training` gives the sample that is left without some rows."""
+
+    def __init__(self, left_out: Sequence[Bools], training: Callable[[Bools], Sample]) -> None:
+        self._left_out = left_out
+        self._spectra = on_threads(lambda rows: Spectrum(training(rows)), left_out)
+
+    def predict(self, response: Floats, alphas: Floats, count: int) -> HeldOut:
+        held_out = HeldOut(np.zeros(len(response)), np.zeros((len(response), len(alphas), count)))
+        for rows, spectrum in zip(self._left_out, self._spectra, strict=True):
+            fits = spectrum.path(response, alphas, count).fits().reshape(len(alphas) * count, spectrum.rank)
+            held_out.remainder[rows] = spectrum.adjustment.residuals(response)[rows]
+            held_out.index[rows] = spectrum.scores(fits)[rows].reshape(-1, len(alphas), count)
+        return held_out
+
+
+def fold_rows(order: Ints, weights: Floats, n_folds: int = N_FOLDS) -> list[Bools]:
+    """The rows of each fold, dealt along `order` among the patients with weight."""
+    present = weights > 0
+    folds = deal_folds(order[np.argsort(~present[order], kind="stable")], n_folds)
+    return [(folds == fold) & present for fold in range(min(n_folds, np.count_nonzero(present)))]
+
+
+def on_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Folds side by side, on this thread's share of the cores: LAPACK is serial within a fit."""
+    if (threads := min(thread_count(), len(items))) <= 1:
+        return [task(item) for item in items]
+    serial_task = computing(1)(task)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(copy_context().run, serial_task, item) for item in items]
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(cancel_futures=True)
