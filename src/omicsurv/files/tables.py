@@ -1,0 +1,201 @@
+"""Any table, from delimited text, a workbook, Parquet or a DataFrame, with its header as written."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import re
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+import pandas as pd
+
+from omicsurv.files.cells import MISSING_WORDS, clean, decimal_mark, typed
+from omicsurv.files.table_layout import COMMENT_MARKS, Layout, find_layout
+from omicsurv.foundations.columns import MAX_COLUMNS, MAX_VALUES
+from omicsurv.foundations.errors import listed, notify
+
+Source = str | os.PathLike[str] | pd.DataFrame
+
+MAX_FILE_BYTES = 32 * 2**30
+MAX_WORKBOOK_BYTES = 2**29
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_EXTRAS = {".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet", ".h5ad": "anndata"}
+_CELLS_FOR_DECIMAL = 4000
+
+
+@dataclass(frozen=True)
+class Table:
+    """`body` has numbered columns, so that names in `header` may repeat or be blank."""
+
+    name: str
+    header: list[str]
+    body: pd.DataFrame
+    decimal: str | None = "."
+    preamble: list[list[str]] = field(default_factory=list)
+
+
+def read_table(source: Source) -> pd.DataFrame:
+    """A table with named columns: numbers where every cell is one, else text, and NaN where missing."""
+    table = load_table(source)
+    refuse_repeats([name for name in table.header if name], f"{table.name} has more than one column named")
+    columns = {
+        name or f"column {j + 1}": typed(table.body[j], table.decimal)
+        for j, name in enumerate(table.header)
+        if name or not table.body[j].isin([""]).all()
+    }
+    return pd.DataFrame(columns)
+
+
+def load_table(source: Source, is_label: Callable[[str], bool] | None = None) -> Table:
+    """Cells of a text file stay text. With `is_label`, only the columns whose names it accepts do."""
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, "The table")
+    path = Path(source)
+    suffix = path.suffix.lower()
+    with reading(path):
+        if suffix in (".parquet", ".pq"):
+            return _from_frame(pd.read_parquet(path), path.name)
+        if suffix == ".xlsx":
+            return _from_text(_sheet_as_text(path), path.name, is_label, numbers_are_typed=True)
+        if suffix in (".xls", ".ods", ".zip", ".tar", ".rds", ".rda", ".rdata"):
+            raise ValueError(f"{suffix} files are not read. Unpack it, or save it as CSV, TSV or xlsx")
+        with open_text(path) as stream:
+            return _from_text(stream, path.name, is_label)
+
+
+def open_text(path: Path) -> TextIO:
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Check the file's size, and turn each way in which it can be unreadable into one ValueError."""
+    suffix = path.suffix.lower()
+    limit = MAX_WORKBOOK_BYTES if suffix == ".xlsx" else MAX_FILE_BYTES
+    if path.stat().st_size > limit:
+        raise ValueError(f"{path.name} is larger than the limit of {limit / 2**30:g} GiB.")
+    # The libraries behind the binary formats raise errors of any class on a damaged file.
+    faults = (Exception,) if suffix in _EXTRAS else (ValueError, OSError, EOFError, csv.Error)
+    try:
+        yield
+    except MemoryError:
+        raise
+    except ImportError as error:
+        extra = _EXTRAS.get(suffix)
+        raise ValueError(f"Reading {path.name} needs an extra: pip install 'omicsurv[{extra}]'.") from error
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path.name} is not UTF-8 text. Save it with the encoding UTF-8.") from error
+    except (*faults, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(f"Cannot read {path.name}: {str(error).strip().rstrip('.')}.") from error
+
+
+def refuse_repeats(names: Any, complaint: str) -> None:
+    index = pd.Index(names)
+    if not index.is_unique:
+        raise ValueError(f"{complaint} {listed(index[index.duplicated()].unique())}.")
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> Table:
+    header = [clean(str(column)) for column in frame.columns]
+    body = frame.set_axis(range(len(header)), axis=1).reset_index(drop=True)
+    if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
+        labels = pd.Series(frame.index.to_flat_index().map(str), dtype=object)
+        body = pd.concat([labels, body], axis=1, ignore_index=True)
+        index_name = str(frame.index.name or "")
+        header.insert(0, "" if index_name in header else index_name)
+    return Table(name, header, body)
+
+
+def _sheet_as_text(path: Path) -> TextIO:
+    with pd.ExcelFile(path, engine="openpyxl") as workbook:
+        if len(sheets := workbook.sheet_names) > 1:
+            notify(f"{path.name} has {len(sheets)} sheets; the first, {sheets[0]!r}, was read.")
+        cells = workbook.parse(0, header=None, dtype=object, na_filter=False)
+    return io.StringIO(cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n"))
+
+
+def _from_text(
+    stream: TextIO, name: str, is_label: Callable[[str], bool] | None, numbers_are_typed: bool = False
+) -> Table:
+    layout = find_layout(stream)
+    width = len(layout.header)
+    if width > MAX_COLUMNS:
+        raise ValueError(f"it has {width:,} columns; the limit is {MAX_COLUMNS:,}")
+    step = 1 + width * len(layout.first_rows) // _CELLS_FOR_DECIMAL
+    sample = (cell for row in layout.first_rows for cell in row[::step])
+    decimal = "." if numbers_are_typed else decimal_mark(sample, layout.separator)
+    if is_label is None or decimal is None:
+        options: dict[str, Any] = {"dtype": object, "na_filter": False}
+        as_text = list(range(width))
+    else:
+        as_text = sorted({0, width - 1, *(j for j, column in enumerate(layout.header) if is_label(column))})
+        options = {"converters": dict.fromkeys(as_text, str), "na_values": MISSING_WORDS, "decimal": decimal}
+    body = _parse(stream, layout, options)
+    for j in as_text:
+        body[j] = pd.Series([clean(cell) for cell in body[j].tolist()], dtype=object)
+    body = _without_empty_rows(body)
+    if is_label is not None and layout.header[-1] and (body[width - 1] == "").any():
+        _refuse_short_rows(stream, layout)
+    if is_label is None and not numbers_are_typed and len(body) > len(layout.first_rows):
+        # The first rows may hold only whole numbers.
+        cells = body.iloc[:: 1 + body.size // 200_000].to_numpy().ravel()
+        decimal = decimal_mark(pd.unique(cells), layout.separator)
+    return Table(name, layout.header, body, decimal, layout.preamble)
+
+
+def _seek_data(stream: TextIO, layout: Layout) -> None:
+    stream.seek(0)
+    for _ in range(layout.lines_before_data):
+        stream.readline()
+
+
+def _parse(stream: TextIO, layout: Layout, options: dict[str, Any]) -> pd.DataFrame:
+    width = len(layout.header)
+    max_rows = min(MAX_COLUMNS, MAX_VALUES // width)
+    _seek_data(stream, layout)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            body = pd.read_csv(
+                stream,
+                sep=layout.separator,
+                header=None,
+                names=range(width),
+                nrows=max_rows + 1,
+                keep_default_na=False,
+                skipinitialspace=True,
+                **options,
+            )
+    except pd.errors.ParserError as error:
+        # pandas counts lines from the first that it was given.
+        message = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + layout.lines_before_data), str(error))
+        raise ValueError(message.rpartition("C error: ")[2]) from error
+    if not isinstance(body.index, pd.RangeIndex):
+        raise ValueError(f"the row below its header has more than the header's {width} fields")
+    if len(body) > max_rows:
+        raise ValueError(f"it has more than the limit of {max_rows:,} rows")
+    return body
+
+
+def _without_empty_rows(body: pd.DataFrame) -> pd.DataFrame:
+    suspects = body[[cell == "" or cell.startswith(COMMENT_MARKS) for cell in body[0].tolist()]]
+    cells = suspects.to_numpy(dtype=object)[:, 1:]
+    empty = suspects.index[(pd.isna(cells) | (cells == "")).all(axis=1)]
+    return body.drop(index=empty).reset_index(drop=True) if len(empty) else body
+
+
+def _refuse_short_rows(stream: TextIO, layout: Layout) -> None:
+    """pandas pads a short row, which would hide a cut-off download or values moved to other patients."""
+    _seek_data(stream, layout)
+    for number, line in enumerate(stream, layout.lines_before_data + 1):
+        fields = line.count(layout.separator) + 1
+        is_row = line.strip(f"\n {layout.separator}") and not line.startswith(COMMENT_MARKS)
+        if fields < len(layout.header) and is_row and line.count('"') % 2 == 0:
+            raise ValueError(f"line {number} has {fields} fields, but the header has {len(layout.header)}")
