@@ -31,6 +31,11 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+def as_text(column: pd.Series) -> list[str]:
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return ["" if absent else clean(str(cell)) for cell, absent in cells]
+
+
 def simplified(name: Any) -> str:
     """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())

@@ -1,6 +1,7 @@
 """Clinical tables: their identifiers, their columns by name, and one row for each patient."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS, clean, decimal_mark, is_number, simplified, typed
+from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark, is_number, simplified, typed
 from omicsurv.files.tables import Source, Table, load_table, reading
 from omicsurv.foundations.errors import listed, notify
 
@@ -58,8 +59,8 @@ class ClinicalTable:
         return found[0]
 
     def identifiers(self, column: str) -> list[str]:
-        cells = self.cells[column]
-        return ["" if pd.isna(cell) else clean(str(cell)) for cell in cells.tolist()]
+        """Blank where a row has none."""
+        return ["" if name in MISSING_WORDS else name for name in as_text(self.cells[column])]
 
     def identifier_candidates(self) -> list[str]:
         """Columns that could name the rows, the likeliest first."""
@@ -187,7 +188,8 @@ def _one_spelling(column: pd.Series, notes: list[str]) -> pd.Series:
     usual: dict[str, str] = {}
     renamed = {}
     for level in sorted(counts, key=lambda level: (-counts[level], level)):
-        if (spelling := usual.setdefault(level.casefold().rstrip("."), level)) != level:
+        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+        if (spelling := usual.setdefault(key, level)) != level:
             renamed[level] = spelling
     if not renamed:
         return column

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from omicsurv.files.cells import clean, decimal_mark, is_number, parse_numbers, simplified, why_not_a_number
+from omicsurv.files.cells import as_text, decimal_mark, is_number, parse_numbers, simplified, why_not_a_number
+from omicsurv.files.table_layout import GCT_VERSIONS
 from omicsurv.files.tables import Source, Table, load_table, reading, refuse_repeats
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.errors import check_choice, listed, notify
@@ -107,7 +108,7 @@ def _is_label(heading: str) -> bool:
 
 
 def _without_gct_metadata(table: Table) -> tuple[Table, bool]:
-    if len(table.preamble) != 2 or table.preamble[0][0] not in ("#1.2", "#1.3"):
+    if len(table.preamble) != 2 or table.preamble[0][0] not in GCT_VERSIONS:
         return table, False
     sizes = [int(cell) for cell in table.preamble[1] if cell.isdecimal()]
     if len(sizes) == 4:
@@ -125,7 +126,7 @@ def _sort_columns(table: Table) -> tuple[dict[int, list[str]], dict[int, Floats]
     decimal = table.decimal
     for j, (heading, dtype) in enumerate(zip(table.header, table.body.dtypes, strict=True)):
         if _is_label(heading):
-            labels[j] = _as_text(table.body[j])
+            labels[j] = as_text(table.body[j])
         elif dtype.kind not in "fiub":
             cells = table.body[j].to_numpy(dtype=object)
             if decimal and any(isinstance(cell, str) and is_number(cell) for cell in cells[:1000]):
@@ -133,15 +134,15 @@ def _sort_columns(table: Table) -> tuple[dict[int, list[str]], dict[int, Floats]
             else:
                 numbers, is_text = parse_numbers(cells, decimal)
             words = sum(not is_number(str(cell)) for cell in cells[is_text][:1000])
-            if words > min(np.count_nonzero(~np.isnan(numbers)), 999):
-                labels[j] = _as_text(table.body[j])
+            if words > min(int(np.count_nonzero(~np.isnan(numbers))), 999):
+                labels[j] = as_text(table.body[j])
             elif is_text.any():
                 faults[j] = int(is_text.argmax())
             parsed[j] = numbers
         if not heading and j and any(map(is_number, labels[j][:100])):
             raise ValueError(f"Column {j + 1} of {table.name} holds numbers but has no name.")
     if not labels and 0 in parsed and (parsed[0] == np.round(parsed[0])).all():
-        labels[0] = _as_text(table.body[0])  # numeric identifiers, under a heading that we do not know
+        labels[0] = as_text(table.body[0])  # numeric identifiers, under a heading that we do not know
     return labels, parsed, {j: row for j, row in faults.items() if j not in labels}
 
 
@@ -156,13 +157,6 @@ def _parse_measurements(cells: np.ndarray, decimal: str) -> tuple[Floats, np.nda
         # The first rows, from which the mark was told, may have held only whole numbers.
         return parse_numbers(cells, decimal_mark(cell for cell in cells if isinstance(cell, str)))
     return numbers, is_text
-
-
-def _as_text(column: pd.Series) -> list[str]:
-    return [
-        "" if absent else clean(str(cell))
-        for cell, absent in zip(column.tolist(), column.isna().tolist(), strict=True)
-    ]
 
 
 def _stack(body: pd.DataFrame, columns: list[int], parsed: dict[int, Floats]) -> Floats:

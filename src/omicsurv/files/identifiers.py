@@ -8,7 +8,7 @@ import numpy as np
 
 from omicsurv.foundations.arrays import Ints
 
-_BARCODE = re.compile(r"(TCGA)[-._](\w{2})[-._]([^\W_]{4})(?:[-._](\d{2})(?!\d).*)?", re.I)
+_BARCODE = re.compile(r"(TCGA)[-._ ](\w{2})[-._ ]([^\W_]{4})(?:[-._ ](\d{2})(?!\d).*)?", re.I)
 _PRIMARY_TUMOURS = ("01", "03", "09")
 _FIRST_NORMAL_TISSUE = "10"
 

@@ -11,6 +11,7 @@ from omicsurv.files.cells import MISSING_WORDS, clean, is_number
 
 MAX_LINE_CHARACTERS = 100_000_000
 COMMENT_MARKS = ("#", "!", "```")
+GCT_VERSIONS = ("#1.2", "#1.3")
 _MAX_HEAD_LINES = 5000
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 60, 1_000_000
 
@@ -84,27 +85,29 @@ def _find_separator(lines: list[str]) -> str:
 
 def _find_header(rows: list[list[str]]) -> int:
     """The fullest row above the first row of data."""
+    if rows[0][0] in GCT_VERSIONS and len(rows) > 2:
+        return 2
     filled = [sum(map(bool, row)) for row in rows]
     content = [i for i, row in enumerate(rows) if not row[0].startswith(COMMENT_MARKS)]
     if not content:
         raise ValueError("it holds only comments")
     usual = median_low(filled[i] for i in content[len(content) // 2 :])
-    data = (i for i in content if filled[i] >= usual and _holds_values(rows[i]))
-    first_data = next(data, len(rows))
-    above = [i for i in content if i < first_data and 2 * filled[i] >= usual]
-    if above:
-        fullest = max(above, key=filled.__getitem__)
-        # One name alone heads a table only where it has one column of values.
-        if filled[fullest] > 1 or usual <= 2:
-            return fullest
-    commented = first_data - 1
-    if commented >= 0 and filled[commented] >= usual and not _holds_values(rows[commented]):
-        return commented
-    return first_data if first_data < len(rows) else content[0]
-
-
-def _holds_values(row: list[str]) -> bool:
-    cells = [cell for cell in row if cell]
     # A number or two among many names is only a patient's or a gene's identifier.
+    data = (i for i in content if filled[i] >= usual and _share_of_values(rows[i]) >= 0.05)
+    first_data = next(data, len(rows))
+    # One name alone heads a table only where it has one column of values.
+    if above := [i for i in content if i < first_data and (2 * filled[i] > usual or usual <= 2)]:
+        return max(above, key=lambda i: (filled[i], filled[i] == 1 and i))
+    if first_data == len(rows):
+        return content[0]
+    before = first_data - 1
+    if before >= 0 and filled[before] >= usual:
+        is_commented_header = _share_of_values(rows[before]) < _share_of_values(rows[first_data])
+        return before if is_commented_header else first_data
+    return first_data
+
+
+def _share_of_values(row: list[str]) -> float:
+    cells = [cell for cell in row if cell]
     sample = cells[:: 1 + len(cells) // 500]
-    return 20 * sum(cell in MISSING_WORDS or is_number(cell) for cell in sample) >= len(sample)
+    return sum(cell in MISSING_WORDS or is_number(cell) for cell in sample) / len(sample)

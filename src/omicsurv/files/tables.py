@@ -13,16 +13,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS, clean, decimal_mark, typed
+from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark, typed
 from omicsurv.files.table_layout import COMMENT_MARKS, Layout, find_layout
 from omicsurv.foundations.columns import MAX_COLUMNS, MAX_VALUES
 from omicsurv.foundations.errors import listed, notify
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 MAX_FILE_BYTES = 32 * 2**30
 MAX_WORKBOOK_BYTES = 2**29
@@ -134,13 +134,19 @@ def _from_text(
     decimal = "." if numbers_are_typed else decimal_mark(sample, layout.separator)
     if is_label is None or decimal is None:
         options: dict[str, Any] = {"dtype": object, "na_filter": False}
-        as_text = list(range(width))
+        text_columns = list(range(width))
     else:
-        as_text = sorted({0, width - 1, *(j for j, column in enumerate(layout.header) if is_label(column))})
-        options = {"converters": dict.fromkeys(as_text, str), "na_values": MISSING_WORDS, "decimal": decimal}
+        text_columns = sorted(
+            {0, width - 1, *(j for j, column in enumerate(layout.header) if is_label(column))}
+        )
+        options = {
+            "converters": dict.fromkeys(text_columns, str),
+            "na_values": MISSING_WORDS,
+            "decimal": decimal,
+        }
     body = _parse(stream, layout, options)
-    for j in as_text:
-        body[j] = pd.Series([clean(cell) for cell in body[j].tolist()], dtype=object)
+    for j in text_columns:
+        body[j] = pd.Series(as_text(body[j]), dtype=object)
     body = _without_empty_rows(body)
     if is_label is not None and layout.header[-1] and (body[width - 1] == "").any():
         _refuse_short_rows(stream, layout)
