@@ -14,6 +14,7 @@ loop_sources = files(
   # accelerated failure time
   'buckley_james.c',
   'gehan.c',
+  'generalized_f.c',
 
   # screening
   'cox.c',

@@ -23,8 +23,8 @@ OSV_INLINE double osv_from_bits(uint64_t bits)
     return value;
 }
 
-/* For x up to 709. Exactly 0 below -708. */
-OSV_INLINE double osv_exp(double x)
+/* exp(x) = 2^power (1 + r + excess), with |r| at most log(2) / 2. Returns 2^power. */
+OSV_INLINE double osv_split_exp(double x, double *remainder, double *excess)
 {
     /* Adding 1.5 * 2^52 leaves the nearest integer in the low bits. */
     const double rounder = 0x1.8p52;
@@ -35,9 +35,25 @@ OSV_INLINE double osv_exp(double x)
     const double low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
     const double middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
     const double high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600 + r * (1.0 / 6227020800));
-    const double series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
-    const double value = series * osv_from_bits((osv_bits(shifted) + 1023) << 52);
+    *remainder = r;
+    *excess = r2 * (low + r4 * (middle + r4 * high));
+    return osv_from_bits((osv_bits(shifted) + 1023) << 52);
+}
+
+/* For x up to 709. Exactly 0 below -708. */
+OSV_INLINE double osv_exp(double x)
+{
+    double r, excess;
+    const double power = osv_split_exp(x, &r, &excess), value = (1.0 + (r + excess)) * power;
     return x < -708.0 ? 0.0 : value;
+}
+
+/* exp(x) - 1 - x, without cancelling near 0. For x up to 709. */
+OSV_INLINE double osv_exp_excess(double x)
+{
+    double r, excess;
+    const double power = osv_split_exp(x < -700.0 ? -700.0 : x, &r, &excess);
+    return (power - 1.0) + (power * r - x) + power * excess;
 }
 
 /* For positive, normal, finite x. */
@@ -53,6 +69,13 @@ OSV_INLINE double osv_log(double x)
     const double middle = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
     const double tail = z * (low + z4 * (middle + z4 * (2.0 / 19 + z * (2.0 / 21))));
     return power * OSV_LN2_HIGH + (f - (s * (f - tail) - power * OSV_LN2_LOW));
+}
+
+/* log(1 + x), for x above -1. Adds back what rounding took from 1 + x. */
+OSV_INLINE double osv_log1p(double x)
+{
+    const double sum = 1.0 + x;
+    return osv_log(sum) + (x < 1.0 ? x - (sum - 1.0) : 0.0);
 }
 
 #endif

@@ -14,6 +14,7 @@ kernels = [
   # accelerated failure time
   'buckley_james',
   'gehan',
+  'generalized_f',
 
   # screening
   'cox',

@@ -51,8 +51,8 @@ class AFTFit:
     intercept: float
     law: ErrorLaw
     converged: bool
-    covariance: Floats | None = None
-    global_p: float | None = None
+    covariance: Floats | None
+    global_p: float | None
 
     def predictor(self, covariates: Floats) -> Floats:
         return self.intercept + covariates @ self.coef

@@ -9,6 +9,7 @@ from omicsurv.foundations.arrays import Bools, Floats
 from omicsurv.foundations.errors import check_choice
 from omicsurv.models.aft.error_law import AFTFit, ErrorLaw
 from omicsurv.models.aft.families import FAMILIES
+from omicsurv.models.aft.parametric_fit import fit_parametric
 from omicsurv.models.aft.sample import make_sample
 from omicsurv.models.aft.semiparametric_fit import fit_semiparametric
 
@@ -41,4 +42,6 @@ def fit_aft(
     """
     check_choice("error", error, ERRORS)
     sample = make_sample(covariates, log_time, event, weights)
-    return fit_semiparametric(sample, "buckley-james", inference)
+    if error == "saft":
+        return fit_semiparametric(sample, "buckley-james", inference)
+    return fit_parametric(sample, error, inference)

@@ -30,11 +30,11 @@ class Slopes:
 
 @dataclass(frozen=True)
 class SemiparametricFit(AFTFit):
-    """`cycle_spread` is how far the averaged steps lay from their mean, on the sample's columns."""
+    """`cycle_spread` is for each coefficient, a bound on how far the averaged steps lay from their mean."""
 
-    steps: int = 0
-    cycle_length: int = 1
-    cycle_spread: float = 0.0
+    steps: int
+    cycle_length: int
+    cycle_spread: Floats
 
 
 def fit_slopes(sample: Sample, method: str) -> Slopes:
@@ -83,5 +83,5 @@ def fit_semiparametric(sample: Sample, method: str, inference: bool = False) -> 
         p,
         slopes.steps,
         slopes.cycle_length,
-        slopes.cycle_spread,
+        slopes.cycle_spread * np.linalg.norm(sample.to_coef, axis=1),
     )
