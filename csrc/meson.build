@@ -5,6 +5,8 @@ loop_sources = files(
   # factors
 
   # index model
+  'smoothing.c',
+  'hazard_slope.c',
 
   # continuum regression
   'continuum.c',

@@ -45,7 +45,7 @@ def fit(Z, y, alpha, count, covariates=None, weights=None):
     design = root * _with_intercept(covariates, len(y))
     on_genes, on_response = np.linalg.pinv(design) @ (root * Z), np.linalg.pinv(design) @ (root * y[:, None])
     U, D, Vt = np.linalg.svd(root * Z - design @ on_genes, full_matrices=False)
-    kept = D**2 > 1e-10 * D[0] ** 2
+    kept = 1e-10 * D[0] ** 2 < D**2
     response = U[:, kept].T @ (root[:, 0] * y)
     rows = components(D[kept] ** 2, response, alpha, count)
     direct = Vt[kept].T @ (rows / D[kept]).T

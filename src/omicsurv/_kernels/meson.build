@@ -6,6 +6,10 @@ kernels = [
   # factors
 
   # index model
+  'smoothing',
+  'hazard_slope',
+  'index_equations',
+  'index_solver',
 
   # continuum regression
   'continuum',

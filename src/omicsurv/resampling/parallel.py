@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from numbers import Integral
+from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
 from omicsurv._kernels.threads import computing
 from omicsurv.foundations.errors import collect_notices
 
 Result = TypeVar("Result")
+
+# Long enough to hide the cost of dispatch, short enough for Ctrl-C and the progress bar.
+BATCH_SECONDS = 0.02
+# A batch for another process carries a copy of the data, so those are few.
+REMOTE_BATCHES_PER_WORKER = 8
 
 
 def seed_from(random_state: Any) -> int:
@@ -21,28 +28,41 @@ def seed_from(random_state: Any) -> int:
     return int(np.random.default_rng(random_state).integers(2**63))
 
 
+def thread_limit(n_jobs: int | None) -> int:
+    """The number of workers that `n_jobs` stands for."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a positive whole number, or -1 for all cores; got {n_jobs!r}.")
+    return max(effective_n_jobs(n_jobs), 1)
+
+
 def run_tasks(
-    task: Callable[[int], Result],
-    count: int,
-    *,
-    n_jobs: int | None,
-    progress: str | None = None,
-    batch_size: int = 1,
+    task: Callable[[int], Result], count: int, *, n_jobs: int | None, progress: str | None = None
 ) -> Iterator[Result]:
     """Yield task(0), task(1), ... in order. Each runs on one thread, with its notices silenced.
 
-    `progress` labels a progress bar. A batch should take well under a second, since Ctrl-C waits for it.
+    `progress` labels a progress bar.
     """
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a positive whole number, or -1 for all cores; got {n_jobs!r}.")
-    batches = (range(start, min(start + batch_size, count)) for start in range(0, count, batch_size))
-    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-    with computing(effective_n_jobs(n_jobs)), tqdm(total=count, desc=progress, disable=not progress) as bar:
-        for results in pool(delayed(_run_batch)(task, batch) for batch in batches):
+    workers = thread_limit(n_jobs)
+    in_process = getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
+    size = 1 if in_process else max(1, count // (REMOTE_BATCHES_PER_WORKER * workers))
+
+    def batches() -> Iterator[range]:
+        start = 0
+        while start < count:
+            batch = range(start, min(start + size, count))
+            start = batch.stop
+            yield batch
+
+    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator", batch_size=1)
+    with computing(workers), tqdm(total=count, desc=progress, disable=not progress) as bar:
+        for results, seconds in pool(delayed(_run_batch)(task, batch) for batch in batches()):
+            if in_process:
+                size = max(1, int(len(results) * BATCH_SECONDS / max(seconds, 1e-4)))
             bar.update(len(results))
             yield from results
 
 
-def _run_batch(task: Callable[[int], Result], batch: range) -> list[Result]:
+def _run_batch(task: Callable[[int], Result], batch: range) -> tuple[list[Result], float]:
+    start = perf_counter()
     with computing(1), collect_notices():
-        return [task(number) for number in batch]
+        return [task(number) for number in batch], perf_counter() - start

@@ -1,0 +1,85 @@
+"""The estimating equations at a bandwidth, and their roots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from omicsurv._kernels.index_equations import IndexEquations
+from omicsurv._kernels.index_solver import find_root
+from omicsurv.foundations.arrays import Floats
+from omicsurv.models.index.sample import Sample
+
+# In standard errors. Folds, replicates and rival starts need less than the reported fit.
+FINE_TOLERANCE = 1e-5
+ROUGH_TOLERANCE = 1e-2
+MAX_STEPS = 150
+
+
+def rule_of_thumb(n_events: int, d: int) -> tuple[float, float]:
+    """Bandwidths over indices of unit variance, and over time's rank scale."""
+    return n_events ** (-1 / (d + 4)), 0.29 * n_events ** (-1 / 5)
+
+
+@dataclass(frozen=True)
+class Root:
+    directions: Floats
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Equations:
+    """`bandwidth` multiplies the rule of thumb."""
+
+    bandwidth: float
+    published: bool
+
+    def on(self, sample: Sample, d: int, weights: Floats | None = None) -> IndexEquations:
+        index_width, time_width = rule_of_thumb(sample.n_events, d)
+        # Smoothing the weight costs only efficiency, whereas smoothing the expectations biases the root.
+        mean_multiplier = self.bandwidth if self.published else min(self.bandwidth / 2, 1.0)
+        return IndexEquations(
+            sample.covariates,
+            sample.outcome.time,
+            sample.outcome.event.view(np.uint8),
+            sample.strata,
+            sample.rank,
+            np.ones(len(sample)) if weights is None else weights,
+            d,
+            (self.bandwidth * index_width, self.bandwidth * time_width, mean_multiplier * index_width),
+            self.published,
+        )
+
+    def solve(
+        self,
+        sample: Sample,
+        start: Floats,
+        weights: Floats | None = None,
+        tolerance: float = ROUGH_TOLERANCE,
+        max_steps: int = MAX_STEPS,
+    ) -> Root:
+        d, p = start.shape
+        if d == p:
+            return Root(start, True)
+        # Smoothing flattens the weight, and with it the information, by this factor.
+        damping = 1 / (1 + (self.bandwidth * rule_of_thumb(sample.n_events, d)[0]) ** 2)
+        kernel, start = self.on(sample, d, weights), np.ascontiguousarray(start)
+        return Root(*find_root(kernel, start, anchors(sample, start), tolerance, max_steps, damping))
+
+
+def anchors(sample: Sample, directions: Floats) -> Floats:
+    """Orthonormal changes that rescale one stratum's own coefficients against the others'.
+
+    Patients are compared within strata only, so just the shared covariates inform such changes.
+    """
+    d, p = directions.shape
+    if not len(sample.block_maps):
+        return np.empty((0, d * p))
+    own = (directions @ sample.block_maps).reshape(-1, p)
+    _, spread, basis = np.linalg.svd(own - own @ directions.T @ directions, full_matrices=False)
+    return np.kron(np.eye(d), basis[spread > 1e-6])
+
+
+def orthonormal(rows: Floats) -> Floats:
+    """The orthonormal rows nearest to the given ones."""
+    left, _, right = np.linalg.svd(rows, full_matrices=False)
+    return left @ right

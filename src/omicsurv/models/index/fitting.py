@@ -1,0 +1,151 @@
+"""The whole of stage 2 on arrays: layout, indices, bandwidth, then curves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.outcome import Outcome
+from omicsurv.models.index import search
+from omicsurv.models.index.criteria import validated_information
+from omicsurv.models.index.equations import FINE_TOLERANCE, Equations
+from omicsurv.models.index.exposure import cox_slope, expose
+from omicsurv.models.index.sample import Layout, Sample, prepare_sample
+from omicsurv.models.index.surface import Smoothing, Surface, fit_surface
+
+MAX_AUTOMATIC_INDICES = 3
+# Several indices cost patients², so their number is chosen on a part of a larger cohort.
+COMPARED_PATIENTS = 4000
+MAX_PAIRS = 10**10
+EVENTS_PER_COEFFICIENT = 5
+LEAST_SHRINKAGE_FACTOR = 0.3
+
+
+@dataclass(frozen=True)
+class CurveSettings:
+    """`slope_factor` shrinks the guiding Cox slope; 0 leaves the plain kernel estimate."""
+
+    smoothing: Smoothing
+    slope_factor: float
+
+    def surface(self, sample: Sample, directions: Floats, weights: Floats | None = None) -> Surface:
+        index = sample.index(directions)
+        slope = self.slope_factor * cox_slope(sample, index, weights)
+        return fit_surface(sample, index, expose(sample, index, slope, weights), self.smoothing)
+
+
+@dataclass(frozen=True)
+class IndexFit:
+    """`rivals` are the samples of the layouts that lost, which the global test must allow for."""
+
+    layout: int
+    sample: Sample
+    rivals: list[Sample]
+    directions: Floats
+    converged: bool
+    equations: Equations
+    curves: CurveSettings
+    surface: Surface
+    tuning: dict[str, pd.DataFrame]
+
+    @property
+    def coef(self) -> Floats:
+        return self.sample.whitening @ self.directions.T
+
+
+def fit_index(
+    layouts: list[Layout], outcome: Outcome, strata: Ints, n_indices: Any, bandwidth: Any, published: bool
+) -> IndexFit:
+    tuned = bandwidth == "auto"
+    equations = Equations(search.SEARCH_BANDWIDTH if tuned else float(bandwidth), published)
+    tuning = {}
+    samples = [prepare_sample(layout, outcome, strata) for layout in layouts]
+    firsts = [search.first_index(sample, equations) for sample in samples]
+    chosen = 0
+    if len(samples) > 1:
+        candidates = [search.scored(*pair, search.MEDIUM_GRID) for pair in zip(samples, firsts, strict=True)]
+        tuning["coefficients"] = _criteria(candidates, samples[0], pd.Index(["shared", "per-stratum"]))
+        chosen = int(np.argmax(tuning["coefficients"]["criterion"]))
+    sample, directions = samples.pop(chosen), firsts[chosen]
+
+    if n_indices == "auto":
+        directions, tuning["n_indices"] = _choose_n_indices(sample, directions, equations)
+        n_indices = len(directions)
+    _check_size(sample, n_indices, published)
+    while len(directions) < n_indices:
+        directions = search.one_more_index(sample, directions, equations)
+
+    curves = CurveSettings(Smoothing(1.0, 1.0, by_stratum=True), slope_factor=float(not published))
+    if tuned:
+        part = _part(sample) if n_indices > 1 else sample
+        held_out = search.held_out_index(part, directions, equations)
+        scores = search.likelihoods(part, held_out, search.FINE_GRID, by_stratum=True)
+        tuning["smoothing"] = pd.DataFrame([{**vars(key), "log_likelihood": scores[key]} for key in scores])
+        equations = Equations(search.choose_bandwidth(scores), published)
+        curves = CurveSettings(search.best_smoothing(scores), _shrinkage(sample, directions))
+    root = equations.solve(sample, directions, tolerance=FINE_TOLERANCE)
+    directions = _standard_basis(sample, root.directions, equations)
+    surface = curves.surface(sample, directions)
+    return IndexFit(chosen, sample, samples, directions, root.converged, equations, curves, surface, tuning)
+
+
+def _check_size(sample: Sample, n_indices: int, published: bool) -> None:
+    if n_indices > sample.covariates.shape[1]:
+        raise ValueError(f"n_indices is {n_indices}, but there are only {sample.covariates.shape[1]} terms.")
+    if (n_indices > 1 or published) and len(sample) * sample.n_events > MAX_PAIRS:
+        raise ValueError(
+            f"Several indices, and the published equations, are limited to patients × events = {MAX_PAIRS:,}. "
+            "Set n_indices=1, with the default equations."
+        )
+
+
+def _part(sample: Sample) -> Sample:
+    if len(sample) <= COMPARED_PATIENTS:
+        return sample
+    spaced = np.linspace(0, len(sample) - 1, COMPARED_PATIENTS).astype(int)
+    part = sample.take(np.sort(sample.dealing_order()[spaced]))
+    return part if part.n_events else sample
+
+
+def _criteria(candidates: list[search.Candidate], sample: Sample, names: pd.Index) -> pd.DataFrame:
+    rows = [(candidate.log_likelihood, candidate.criterion(sample.n_events)) for candidate in candidates]
+    return pd.DataFrame(rows, index=names, columns=["log_likelihood", "criterion"])
+
+
+def _choose_n_indices(sample: Sample, first: Floats, equations: Equations) -> tuple[Floats, pd.DataFrame]:
+    """Add indices for as long as the criterion rises."""
+    part, p = _part(sample), first.shape[1]
+    most = min(MAX_AUTOMATIC_INDICES, p, part.n_events // (EVENTS_PER_COEFFICIENT * p))
+    start = first if part is sample else equations.solve(part, first).directions
+    candidates = [search.scored(part, start, search.MEDIUM_GRID)]
+    best = candidates[0]
+    while best is candidates[-1] and len(candidates) < most:
+        wider = search.one_more_index(part, best.directions, equations)
+        candidates.append(search.scored(part, wider, search.MEDIUM_GRID))
+        best = max(candidates, key=lambda candidate: candidate.criterion(part.n_events))
+    table = _criteria(candidates, part, pd.RangeIndex(1, len(candidates) + 1, name="n_indices"))
+    table["vic"] = [validated_information(part, candidate.directions) for candidate in candidates]
+    return first if best is candidates[0] else best.directions, table
+
+
+def _shrinkage(sample: Sample, directions: Floats) -> float:
+    """A fitted index overstates its own slope: van Houwelingen's factor, (χ² - df)/χ²."""
+    index = sample.index(directions)
+    slope = cox_slope(sample, index)
+    chi_square = 2 * (
+        expose(sample, index, slope).log_likelihood - expose(sample, index, 0 * slope).log_likelihood
+    )
+    free = directions.shape[1] - len(directions)
+    return float(max(1 - free / max(chi_square, 1e-12), LEAST_SHRINKAGE_FACTOR))
+
+
+def _standard_basis(sample: Sample, directions: Floats, equations: Equations) -> Floats:
+    """Order the indices by how much the log hazard varies along them, and point each to higher risk."""
+    if len(directions) > 1:
+        slopes = equations.on(sample, len(directions)).terms(np.ascontiguousarray(directions))[1]
+        directions = np.linalg.eigh(slopes.T @ slopes)[1].T[::-1] @ directions
+    return np.ascontiguousarray(
+        directions * np.where(cox_slope(sample, sample.index(directions)) < 0, -1, 1)[:, None]
+    )
