@@ -20,7 +20,7 @@ from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replica
 from omicsurv.models.continuum.blend import Blend, best_model, last_model
 from omicsurv.models.continuum.genes import Genes, Scaling, weighted_moments
 from omicsurv.models.continuum.spectrum import Sample, Spectrum
-from omicsurv.models.continuum.validation import MAX_LEAVE_ONE_OUT, Folds, LeaveOneOut, fold_rows
+from omicsurv.models.continuum.validation import MAX_LEAVE_ONE_OUT, Folds, LeaveOneOut, fold_rows, on_threads
 
 MAX_COMPONENTS = 1000
 
@@ -94,7 +94,8 @@ class ContinuumRegression(RegressorMixin, Estimator):
             if np.count_nonzero(sample.weights) <= MAX_LEAVE_ONE_OUT:
                 validation = LeaveOneOut(spectrum)
             else:
-                validation = Folds(fold_rows(_order(sample, response), sample.weights), sample.without)
+                folds = fold_rows(_order(sample, response), sample.weights)
+                validation = Folds(on_threads(lambda rows: (rows, Spectrum(sample.without(rows))), folds))
             press = validation.predict(response, alphas, count).press(sample.weights)
             shares = best_model(press)
         blend = Blend(spectrum, spectrum.path(response, alphas, count), shares)
@@ -113,6 +114,7 @@ class ContinuumRegression(RegressorMixin, Estimator):
         return design.genes @ self.coef_ + design.covariates @ self.covariate_coef_ + self.intercept_
 
     def _sample(self, columns: Columns, design: Design, sample_weight: Any) -> Sample:
+        weights: Floats
         weights, mean, sd = np.ones(len(design.patients)), columns.gene_mean, columns.gene_sd
         if sample_weight is not None:
             weights = _check_numbers("sample_weight", sample_weight, design.patients)
@@ -188,7 +190,7 @@ def _coefficients(blend: Blend, response: Floats) -> tuple[Floats, Floats, float
     return (
         scaling.spread(coef, n_genes),
         scaling.spread(vip, n_genes),
-        intercept - scaling.mean @ coef,
+        intercept - float(scaling.mean @ coef),
         slopes,
     )
 

@@ -121,7 +121,7 @@ class Spectrum:
             total, product = np.trace(sample.scatter), sample.scatter - explained @ explained.T
         values, vectors = np.linalg.eigh(product)
         # The second bound is for genes that the covariates explain entirely, leaving only rounding.
-        self.rank = np.count_nonzero(values > max(continuum.RANK_TOLERANCE * values[-1], 1e-14 * total))
+        self.rank = int((values > max(continuum.RANK_TOLERANCE * values[-1], 1e-14 * total)).sum())
         self.eigenvalues = values[::-1][: self.rank].copy()
         self._vectors = np.ascontiguousarray(vectors[:, ::-1][:, : self.rank])
         if self._wide:

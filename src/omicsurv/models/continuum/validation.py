@@ -12,7 +12,7 @@ from omicsurv._kernels.continuum import Downdates
 from omicsurv._kernels.threads import computing, thread_count
 from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.folds import deal_folds
-from omicsurv.models.continuum.spectrum import Sample, Spectrum, powers_of
+from omicsurv.models.continuum.spectrum import Spectrum, powers_of
 
 MAX_LEAVE_ONE_OUT = 2000
 N_FOLDS = 10
@@ -57,15 +57,14 @@ class LeaveOneOut:
 
 
 class Folds:
-    """A decomposition for each fold. `training` gives the sample that is left without some rows."""
+    """Each fold is the rows left out, and the decomposition of the sample without them."""
 
-    def __init__(self, left_out: Sequence[Bools], training: Callable[[Bools], Sample]) -> None:
-        self._left_out = left_out
-        self._spectra = on_threads(lambda rows: Spectrum(training(rows)), left_out)
+    def __init__(self, folds: Sequence[tuple[Bools, Spectrum]]) -> None:
+        self._folds = folds
 
     def predict(self, response: Floats, alphas: Floats, count: int) -> HeldOut:
         held_out = HeldOut(np.zeros(len(response)), np.zeros((len(response), len(alphas), count)))
-        for rows, spectrum in zip(self._left_out, self._spectra, strict=True):
+        for rows, spectrum in self._folds:
             fits = spectrum.path(response, alphas, count).fits().reshape(len(alphas) * count, spectrum.rank)
             held_out.remainder[rows] = spectrum.adjustment.residuals(response)[rows]
             held_out.index[rows] = spectrum.scores(fits)[rows].reshape(-1, len(alphas), count)

@@ -1,0 +1,199 @@
+"""What CPRAFT and ACPRAFT share: the fit, its results and its predictions."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from omicsurv._kernels.threads import computing
+from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.columns import Columns, Design, learn_columns
+from omicsurv.foundations.errors import FitWarning, check_choice, check_number, notify
+from omicsurv.foundations.estimator import SurvivalEstimator
+from omicsurv.foundations.inference import wald_table
+from omicsurv.foundations.outcome import Outcome, check_outcome
+from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
+from omicsurv.models.continuum.estimator import gene_tables
+from omicsurv.models.continuum.genes import Genes, Scaling
+from omicsurv.models.cpr_aft.calibration import Calibration, calibrate
+from omicsurv.models.cpr_aft.gene_index import GeneIndex
+from omicsurv.models.cpr_aft.index import IndexFit, Recipe, fit_nested
+from omicsurv.models.cpr_aft.replicates import Refit
+from omicsurv.models.cpr_aft.training import Cohort
+
+INDEX_TERM = "gene index"
+# Where the index has no slope it still orders patients whom the covariates cannot tell apart.
+_LEAST_RANKING_SLOPE = 1e-6
+
+
+class ContinuumAFT(SurvivalEstimator):
+    """Subclasses give `_recipe`."""
+
+    covariates: Any
+    clip: float | None
+    gene_transform: str | None
+
+    def _recipe(self) -> Recipe:
+        """Check the settings, and gather them."""
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @computing()
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to genes and the named covariates in X, and an outcome from `make_outcome`."""
+        recipe = self._recipe()
+        columns, design = learn_columns(X, covariates=self.covariates, gene_transform=self.gene_transform)
+        outcome = check_outcome(y, design.patients)
+        cohort = self._cohort(columns, design, outcome)
+        recipe, fit, held_out, folds = fit_nested(cohort, recipe)
+        index = GeneIndex.of(fit.blend)
+        # Each fold's index is free of the covariates. Their coefficients must allow for the whole of Zω.
+        held_out += index.clinical_part(design.covariates)
+        calibration = calibrate(
+            design.covariates,
+            held_out,
+            cohort.log_time,
+            outcome.event,
+            recipe.error,
+            cohort.sample.weights,
+            inference=True,
+        )
+        outcome.notify_events_at_zero()
+        self._keep_index(index, fit, recipe, len(columns.genes))
+        self._keep_calibration(calibration)
+        risk = self._risk(np.column_stack([self._clinical(design.covariates), held_out]))
+        self.held_out_ = pd.DataFrame(
+            {"index": held_out, "risk": risk, "fold": folds, "time": outcome.time, "event": outcome.event},
+            index=design.patients,
+        )
+        self._training_covariates = design.covariates
+        self.unique_times_ = np.unique(outcome.time)
+        self.columns_ = columns
+        return self
+
+    def _cohort(self, columns: Columns, design: Design, outcome: Outcome) -> Cohort:
+        scaling = Scaling.of(columns.gene_mean, columns.gene_sd, float(self.clip or np.inf))
+        return Cohort.of(Genes(design.genes, scaling), design.covariates, outcome)
+
+    def _keep_index(self, index: GeneIndex, fit: IndexFit, recipe: Recipe, n_genes: int) -> None:
+        def by_model(values: Floats) -> pd.DataFrame:
+            sizes = pd.RangeIndex(1, recipe.most + 1, name="n_components")
+            table = pd.DataFrame(values, index=pd.Index(recipe.alphas, name="alpha"), columns=sizes)
+            return table.loc[:, recipe.fewest :]
+
+        blend = fit.blend
+        self._index = index
+        self._tuned = replace(recipe, shares=blend.shares, pilot=fit.pilot)
+        self._baseline = np.hstack(blend.spectrum.adjustment.coefficients(fit.response())) - index.overlap
+        self.coef_, self.vip_ = self._index.by_gene(n_genes).values()
+        self.selected_ = self._index.scaling.spread(np.ones(len(self._index.omega)), n_genes) > 0
+        self.weights_, self.r_squared_ = by_model(blend.shares), by_model(fit.r_squared())
+        self.press_ = None if fit.press is None else by_model(fit.press)
+        row, column = fit.best()
+        self.alpha_, self.n_components_ = float(recipe.alphas[row]), column + 1
+
+    def _keep_calibration(self, calibration: Calibration) -> None:
+        fit, free = calibration.used, calibration.free
+        self.intercept_, self.covariate_coef_, self.slope_ = fit.intercept, fit.coef[:-1], float(fit.coef[-1])
+        self.error_law_, self.converged_ = fit.law, fit.converged
+        self._se, self.global_p_ = calibration.standard_errors(), 1.0
+        if free is not None and self._se[-1] > 0:
+            self.global_p_ = float(ndtr(-free.coef[-1] / self._se[-1]))
+        if not fit.converged:
+            notify("The AFT model of the held-out index did not converge.", FitWarning)
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """The AFT model behind the curves: the change in log time for one unit of each term.
+
+        The last row is the held-out gene index. Its slope is 1 if the index needs no shrinking and 0 if it
+        is useless; its `p` is `global_p_`, which is one-sided.
+        """
+        check_is_fitted(self)
+        coef = np.append(self.covariate_coef_, self.slope_)
+        table = wald_table([*self.columns_.terms, INDEX_TERM], coef, self._se, level)
+        table.iloc[-1, table.columns.get_indexer(["lower", "p"])] = (
+            max(table["lower"].iloc[-1], 0.0),
+            self.global_p_,
+        )
+        return table
+
+    def rank_features(self, by: str = "vip") -> pd.DataFrame:
+        """Genes from the most important down, `by` "vip" or by "coef": the size of `standardised_coef`."""
+        check_is_fitted(self)
+        check_choice("by", by, ["vip", "coef"])
+        standardised = self.coef_ * self.columns_.gene_sd
+        table = pd.DataFrame(
+            {"coef": self.coef_, "standardised_coef": standardised, "vip": self.vip_},
+            index=self.columns_.genes.rename("gene"),
+        )
+        table = table.iloc[np.argsort(-(self.vip_ if by == "vip" else np.abs(standardised)), kind="stable")]
+        return table.assign(rank=np.arange(1, len(table) + 1))
+
+    @computing()
+    def prognostic_index(self, X: Any, *, allow_missing_genes: bool = False) -> Floats:
+        """The paper's index: log time as the continuum regression predicts it, before calibration."""
+        design = self._design(X, allow_missing_genes)
+        clinical = self._baseline[0] + design.covariates @ self._baseline[1:]
+        return clinical + self._index(design.genes)
+
+    def risk_groups(self, X: Any = None, n_groups: int = 2, *, allow_missing_genes: bool = False) -> Ints:
+        """Each patient's group, from 0 for the lowest risk, cut at quantiles of the held-out risks.
+
+        Without X: the training patients, each by the risk from the fit that left them out.
+        """
+        check_is_fitted(self)
+        held_out = self.held_out_["risk"].to_numpy()
+        check_number("n_groups", n_groups, 2, len(held_out), whole=True)
+        risk = held_out if X is None else self.predict(X, allow_missing_genes=allow_missing_genes)
+        return np.searchsorted(np.quantile(held_out, np.arange(1, n_groups) / n_groups), risk)
+
+    @computing()
+    def check_index(self) -> pd.Series:
+        """How the PH, PO and AFT models fit the held-out index: a small p-value rejects the model."""
+        from omicsurv.models.screening import goodness_of_fit
+
+        check_is_fitted(self)
+        outcome = Outcome(self.held_out_["time"].to_numpy(), self.held_out_["event"].to_numpy())
+        return goodness_of_fit(self.held_out_[["index"]].to_numpy(), outcome, self._training_covariates)
+
+    def _clinical(self, covariates: Floats) -> Floats:
+        return self.intercept_ + (covariates * self.covariate_coef_).sum(axis=1)
+
+    def _prognosis(self, design: Design) -> Floats:
+        return np.column_stack([self._clinical(design.covariates), self._index(design.genes)])
+
+    def _predictor(self, prognosis: Floats) -> Floats:
+        return prognosis[:, 0] + self.slope_ * prognosis[:, 1]
+
+    def _risk(self, prognosis: Floats) -> Floats:
+        return self.intercept_ - prognosis[:, 0] - max(self.slope_, _LEAST_RANKING_SLOPE) * prognosis[:, 1]
+
+    def _cumulative_hazard(self, prognosis: Floats, times: Floats) -> Floats:
+        return self.error_law_.cumulative_hazard(self._predictor(prognosis), times)
+
+    def _time_at_hazard(self, prognosis: Floats, hazard: float) -> Floats:
+        return self.error_law_.time_at_hazard(self._predictor(prognosis), hazard)
+
+    def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
+        design = self._design(X)
+        outcome = check_outcome(y, design.patients)
+        if not np.array_equal(outcome.time, self.held_out_["time"]):
+            raise ValueError("X and y must be the patients that the model was fitted to, in the same order.")
+        cohort, request = self._cohort(self.columns_, design, outcome), None
+        if curves is not None:
+            request = self._design(curves.X), np.minimum(curves.times, self.unique_times_[-1])
+        whole, held_out = refit == "all", self.held_out_["index"].to_numpy()
+        return BootstrapPlan(
+            Refit(cohort, self._tuned, whole, self._index, held_out, self.slope_, request),
+            self.summary()["coef"],
+            cohort.order,
+            shrunken=gene_tables(self.columns_.genes, self.coef_, self.vip_) if whole else {},
+        )

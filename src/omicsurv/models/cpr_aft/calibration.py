@@ -1,0 +1,49 @@
+"""The AFT model of the clinical covariates and a held-out index, whose slope may not be negative."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from omicsurv.foundations.arrays import Bools, Floats
+from omicsurv.models.aft.fitting import AFTFit, fit_aft
+from omicsurv.models.cpr_aft.training import independent_columns
+
+# Each fold's outcomes train the index of the others, so every pair of patients enters the slope twice.
+# With no signal that doubles its variance; with a strong signal it adds less.
+FOLD_DEPENDENCE = np.sqrt(2)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The index is the last term. `free` lets its slope be negative; None if it does not vary."""
+
+    used: AFTFit
+    free: AFTFit | None
+
+    def standard_errors(self) -> Floats:
+        """NaN where the fit withholds them."""
+        variances = np.full(len(self.used.coef), np.nan)
+        if self.free is not None and self.free.covariance is not None:
+            variances[-1] = FOLD_DEPENDENCE**2 * self.free.covariance[-1, -1]
+        if self.used.covariance is not None:
+            variances[:-1] = self.used.covariance.diagonal()[: len(variances) - 1]
+        return np.sqrt(np.where(variances > 0, variances, np.nan))
+
+
+def calibrate(
+    covariates: Floats,
+    index: Floats,
+    log_time: Floats,
+    event: Bools,
+    error: str,
+    weights: Floats,
+    *,
+    inference: bool = False,
+) -> Calibration:
+    terms, free = np.column_stack([covariates, index]), None
+    if np.ptp(index[weights > 0]) > 1e-9 and independent_columns(terms, weights).shape == terms.shape:
+        free = fit_aft(terms, log_time, event, error, weights, inference=inference)
+        if free.coef[-1] > 0:
+            return Calibration(free, free)
+    clinical = fit_aft(covariates, log_time, event, error, weights, inference=inference)
+    return Calibration(replace(clinical, coef=np.append(clinical.coef, 0.0)), free)
