@@ -8,12 +8,16 @@ from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.errors import listed
 
 GENE_TRANSFORMS = (None, "log2", "log-cpm")
+_FEW_COLUMNS = 100
 
 
 def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:
     """The given columns as float64: a view of the user's memory where they form one block."""
-    if len(positions) and (np.diff(positions) == 1).all():
-        genes = frame.iloc[:, positions[0] : positions[-1] + 1]
+    if frame.shape[1] - len(positions) <= _FEW_COLUMNS and (np.diff(positions) == 1).all():
+        # Before pandas 3, a slice of a frame with mixed types is a copy; deleting a column is not.
+        genes = frame.copy(deep=False)
+        for name in frame.columns.delete(positions):
+            del genes[name]
     else:
         genes = frame.iloc[:, positions]
     odd_dtypes = {dtype for dtype in set(genes.dtypes.array) if dtype.kind not in "fiub"}
