@@ -38,6 +38,12 @@ def test_expression(data, file, shape, sample, gene, value):
     assert expression.loc[sample, gene] == pytest.approx(value)
 
 
+def test_geo_series_matrix(data):
+    expression = osv.read_expression(data / "layouts/geo/GSE14520-GPL571_series_matrix.txt")
+    assert expression.shape == (43, 500)
+    assert (expression.index[0], expression.columns[0]) == ("GSM362947", "1007_s_at")
+
+
 @pytest.mark.parametrize(
     ("file", "rows", "patient", "column", "value"),
     [

@@ -147,3 +147,12 @@ def test_decimal_commas_that_begin_late(write):
 def test_table_without_numbers(write):
     table = read_table(write("sets.csv", "Gene sets\n\nsource,target\nWNT,A\nWNT,B\n"))
     assert table.to_dict("list") == {"source": ["WNT", "WNT"], "target": ["A", "B"]}
+
+
+def test_workbook_with_notes_first_and_numbers_kept_as_text(write, tmp_path):
+    pytest.importorskip("openpyxl")
+    rows = [line.split("\t") for line in CLINICAL.replace(".", ",").splitlines()]
+    with pd.ExcelWriter(tmp_path / "c.xlsx") as workbook:
+        pd.DataFrame([["Exported in May"]]).to_excel(workbook, sheet_name="notes", header=False, index=False)
+        pd.DataFrame(rows).to_excel(workbook, sheet_name="data", header=False, index=False)
+    assert_is_the_cohort(write("e.tsv", GENES_IN_ROWS), tmp_path / "c.xlsx")

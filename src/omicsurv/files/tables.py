@@ -29,6 +29,7 @@ MAX_WORKBOOK_BYTES = 2**29
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _EXTRAS = {".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet", ".h5ad": "anndata"}
 _CELLS_FOR_DECIMAL = 4000
+_WIDE = 2000
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def load_table(source: Source, is_label: Callable[[str], bool] | None = None) ->
         if suffix in (".parquet", ".pq"):
             return _from_frame(pd.read_parquet(path), path.name)
         if suffix == ".xlsx":
-            return _from_text(_sheet_as_text(path), path.name, is_label, numbers_are_typed=True)
+            return _from_workbook(path, is_label)
         if suffix in (".xls", ".ods", ".zip", ".tar", ".rds", ".rda", ".rdata"):
             raise ValueError(f"{suffix} files are not read. Unpack it, or save it as CSV, TSV or xlsx")
         with open_text(path) as stream:
@@ -114,12 +115,16 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
     return Table(name, header, body)
 
 
-def _sheet_as_text(path: Path) -> TextIO:
-    with pd.ExcelFile(path, engine="openpyxl") as workbook:
-        if len(sheets := workbook.sheet_names) > 1:
-            notify(f"{path.name} has {len(sheets)} sheets; the first, {sheets[0]!r}, was read.")
-        cells = workbook.parse(0, header=None, dtype=object, na_filter=False)
-    return io.StringIO(cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n"))
+def _from_workbook(path: Path, is_label: Callable[[str], bool] | None) -> Table:
+    sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    title = max(sheets, key=lambda title: sheets[title].size)
+    if len(sheets) > 1:
+        notify(f"{path.name} has {len(sheets)} sheets; the largest, {title!r}, was read.")
+    cells = sheets[title]
+    # Cells typed as numbers are written with a point. Those kept as text decide only where none has one.
+    has_fractions = any(isinstance(cell, float) for cell in cells.to_numpy().flat)
+    text = cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+    return _from_text(io.StringIO(text), path.name, is_label, numbers_are_typed=has_fractions)
 
 
 def _from_text(
@@ -177,6 +182,8 @@ def _parse(stream: TextIO, layout: Layout, options: dict[str, Any]) -> pd.DataFr
                 nrows=max_rows + 1,
                 keep_default_na=False,
                 skipinitialspace=True,
+                # pandas would take a wide table a few rows at a time, at a cost for each column.
+                low_memory=width < _WIDE,
                 **options,
             )
     except pd.errors.ParserError as error:
