@@ -5,9 +5,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from numbers import Integral
 from typing import Any
 
-from joblib import cpu_count
+from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from omicsurv._kernels.runtime import openmp_threads
@@ -52,6 +53,13 @@ def thread_count() -> int:
         return 1
     share = _cores() // max(_Process.busy_threads, 1)
     return max(1, min(openmp_threads(), share, _thread.cap or share))
+
+
+def thread_limit(n_jobs: int | None) -> int:
+    """The number of workers that `n_jobs` stands for."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a positive whole number, or -1 for all cores; got {n_jobs!r}.")
+    return max(effective_n_jobs(n_jobs), 1)
 
 
 @contextmanager

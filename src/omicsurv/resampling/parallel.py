@@ -1,16 +1,15 @@
 """Numbered tasks on threads, or on whichever joblib back end the caller has chosen."""
 
 from collections.abc import Callable, Iterator
-from numbers import Integral
 from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
-from omicsurv._kernels.threads import computing
+from omicsurv._kernels.threads import computing, thread_limit
 from omicsurv.foundations.errors import collect_notices
 
 Result = TypeVar("Result")
@@ -26,13 +25,6 @@ def seed_from(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31))
     return int(np.random.default_rng(random_state).integers(2**63))
-
-
-def thread_limit(n_jobs: int | None) -> int:
-    """The number of workers that `n_jobs` stands for."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a positive whole number, or -1 for all cores; got {n_jobs!r}.")
-    return max(effective_n_jobs(n_jobs), 1)
 
 
 def run_tasks(
