@@ -20,6 +20,11 @@ loop_sources = files(
 
   # screening
   'cox.c',
+  'concordance_regression.c',
+  'gene_batch.c',
+  'permutation_moments.c',
+  'proportional_odds.c',
+  'residual_scores.c',
 
 )
 

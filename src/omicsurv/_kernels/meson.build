@@ -22,6 +22,10 @@ kernels = [
 
   # screening
   'cox',
+  'gene_batch',
+  'gene_likelihood',
+  'gene_aft',
+  'gene_score',
 
 ]
 

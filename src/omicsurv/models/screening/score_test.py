@@ -1,0 +1,108 @@
+"""A permutation test of each gene's score, without drawing permutations.
+
+Every screen's score is a sum of the gene times residuals that do not depend on it. Under the null, patients
+of like risk can swap residuals. Four cumulants of the score over those swaps have a closed form, and fix a
+Pearson curve, whose tail holds for skewed genes and few events where the normal tail does not.
+"""
+
+import numpy as np
+from scipy.special import ndtr
+
+from omicsurv._kernels.gene_score import ScoreLoop
+from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.clinical_columns import centre_within
+from omicsurv.models.screening.patients import GeneLoop, Patients
+
+# Risk groups are narrow at either end, where the residuals' law changes fastest.
+_CUTS = (0.1, 0.3, 0.7, 0.9)
+_LEAST_GROUP = 15
+_LEAST_LOCAL_VARIANCE = 0.3
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
+
+
+def score_loop(genes: Floats, patients: Patients, index: Floats, residual: Floats) -> GeneLoop:
+    """`index` and `residual` come from the model without genes."""
+    groups = risk_groups(index)
+    order = np.argsort(groups, kind="stable")
+    groups, covariates, residual = groups[order], patients.covariates[order], residual[order]
+    sizes = np.bincount(groups)
+    spread = _residual_spread(centre_within(residual[:, None], groups)[:, 0], covariates, groups)
+
+    columns = np.column_stack([covariates * spread[:, None], residual / spread])
+    starts = np.cumsum(sizes) - sizes
+    overlap = np.add.reduceat(columns * spread[:, None], starts) / np.bincount(groups, spread**2)[:, None]
+    columns -= spread[:, None] * overlap[groups]
+    axes, lengths, _ = np.linalg.svd(columns[:, :-1], full_matrices=False)
+    basis = axes[:, lengths > 1e-7 * np.linalg.norm(spread)]
+    standard = columns[:, -1] - basis @ (basis.T @ columns[:, -1])
+
+    # The covariates took degrees of freedom, which a permutation would hand back.
+    free = len(groups) - len(sizes)
+    inflation = np.sqrt(free / (free - basis.shape[1])) if free > basis.shape[1] else 0.0
+    factors = cumulant_factors(standard * inflation, groups)
+    return ScoreLoop(genes, patients.rows[order], sizes, spread, basis.T, standard, factors)
+
+
+def risk_groups(index: Floats) -> Ints:
+    """Groups by quantile of the index. Tied patients stay together, and the index's sign does not matter."""
+    n = len(index)
+    order = np.argsort(index)
+    places = np.flatnonzero(np.diff(index[order]) > 1e-9) + 1
+    cuts = [0, n]
+    for share in _CUTS:
+        wanted = np.clip(share * n, _LEAST_GROUP, n - _LEAST_GROUP)
+        if len(allowed := places[np.abs(places[:, None] - cuts).min(axis=1) >= _LEAST_GROUP]):
+            cuts.append(allowed[np.abs(allowed - wanted).argmin()])
+    groups = np.empty(n, dtype=np.int64)
+    groups[order] = np.searchsorted(np.sort(cuts), np.arange(n), "right") - 1
+    return groups
+
+
+def _residual_spread(residual: Floats, covariates: Floats, groups: Ints) -> Floats:
+    """Each patient's residual SD: their group's, tilted by the covariates, which may drive censoring."""
+    squares, sizes = residual**2, np.bincount(groups)
+    if not squares.any():
+        return np.ones(len(groups))
+    squares /= squares.mean()
+    level = np.maximum(np.bincount(groups, squares) / sizes, 1e-8)[groups]
+    centred, surplus = centre_within(covariates, groups), squares - level
+    # One step of a log-linear fit, shrunk as by a prior SD of 1/2 for each slope.
+    ridge = (1 + 4 * np.mean(surplus**2)) * np.eye(centred.shape[1])
+    slopes = np.linalg.solve((centred.T * level) @ centred + ridge, centred.T @ surplus)
+    tilt = np.exp(np.clip(centred @ slopes, -1, 1))
+    return np.sqrt(level * tilt / (np.bincount(groups, tilt) / sizes)[groups])
+
+
+def cumulant_factors(residual: Floats, groups: Ints) -> Floats:
+    """For each group, what multiplies a centred gene's power sums: see csrc/permutation_moments.h."""
+    n = np.bincount(groups).astype(float)
+    squares, cubes, fourths = (np.bincount(groups, residual**power) for power in (2, 3, 4))
+    pairs = n * np.maximum(n - 1, 1)
+    triples = pairs * np.maximum(n - 2, 1)
+    quadruples = triples * np.maximum(n - 3, 1)
+    # Means of products of distinct residuals, by their pattern of powers.
+    three_one, two_two = -fourths / pairs, (squares**2 - fourths) / pairs
+    two_one_one, ones = (2 * fourths - squares**2) / triples, (3 * squares**2 - 6 * fourths) / quadruples
+    second = n * squares / pairs
+    by_fourths = fourths / n - 4 * three_one - 3 * two_two + 12 * two_one_one - 6 * ones
+    by_squares = 3 * (two_two - 2 * two_one_one + ones - second**2)
+    return np.column_stack([second, n**2 * cubes / triples, by_fourths, by_squares])
+
+
+def pearson_p(statistic: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
+    """Twice the nearer tail of the Pearson curve with mean 0, variance 1 and this excess kurtosis.
+
+    The curve's density is exp(−r²/2) / v(x), with v a quadratic and r² = 2 ∫ x / v. Barndorff-Nielsen's r*
+    gives the tail of every type at once. A floor under v keeps a bounded curve from giving p = 0.
+    """
+    bend = (kurtosis - 1.5 * skewness**2) / (3 * np.maximum(kurtosis + 2 - skewness**2, 1e-3))
+    bend = np.clip(bend, -0.5, 1 / 3)
+    x = np.copysign(np.maximum(np.abs(statistic), 1e-5), statistic)
+    linear, quadratic = skewness * (0.5 - bend) * x, bend * x**2
+    ratio = np.zeros(len(x))
+    for node, weight in zip((_NODES + 1) / 2, _NODE_WEIGHTS, strict=True):
+        ratio += (
+            weight * node / np.maximum(1 - bend + node * (linear + node * quadratic), _LEAST_LOCAL_VARIANCE)
+        )
+    root = x * np.sqrt(ratio)
+    return 2 * ndtr(-np.abs(root - np.log((1 - bend) * ratio) / (2 * root)))
