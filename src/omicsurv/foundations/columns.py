@@ -139,10 +139,10 @@ def learn_columns(
     """Validate training data. The columns not named are genes or, without `has_genes`, covariates."""
     check_choice("gene_transform", gene_transform, gene_columns.GENE_TRANSFORMS)
     frame, named = as_frame(X)
-    stratum_position = _positions(frame.columns, strata, "strata")
+    stratum_position = column_positions(frame.columns, strata, "strata")
     if len(stratum_position) > 1:
         raise ValueError("strata takes one column. Join several into one, as in X['a'] + '/' + X['b'].")
-    covariate_positions = _positions(frame.columns, covariates, "covariates")
+    covariate_positions = column_positions(frame.columns, covariates, "covariates")
     if set(stratum_position) & set(covariate_positions):
         raise ValueError(f"Column {strata!r} cannot be both the strata and a covariate.")
     is_gene = np.ones(frame.shape[1], dtype=bool)
@@ -182,7 +182,8 @@ def learn_columns(
     return columns, design
 
 
-def _positions(names: pd.Index, wanted: Any, argument: str) -> list[int]:
+def column_positions(names: pd.Index, wanted: Any, argument: str) -> list[int]:
+    """Where the columns that an argument gives, by name or by position, are."""
     if wanted is None:
         return []
     positions = []
