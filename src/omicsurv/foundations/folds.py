@@ -1,5 +1,7 @@
 """Internal folds that depend on the data alone: not on the run, the order of rows or columns, or units."""
 
+from typing import Any
+
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats, Ints
@@ -30,3 +32,10 @@ def deal_folds(order: Ints, n_folds: int) -> Ints:
     folds = np.empty(len(order), dtype=np.int64)
     folds[order] = np.arange(len(order)) % n_folds
     return folds
+
+
+def seed_from(random_state: Any) -> int:
+    """One number from which every task derives its own stream, as `default_rng([seed, task])`."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return int(np.random.default_rng(random_state).integers(2**63))

@@ -12,9 +12,10 @@ from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.curves import check_times
 from omicsurv.foundations.errors import check_choice, check_number, notify
 from omicsurv.foundations.estimator import Estimator, SurvivalEstimator
+from omicsurv.foundations.folds import seed_from
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replicate
 from omicsurv.resampling.bootstrap_result import FAILED, OK, UNCONVERGED, BootstrapResult, CurveReplicates
-from omicsurv.resampling.parallel import run_tasks, seed_from, thread_limit
+from omicsurv.resampling.parallel import run_tasks, thread_limit
 from omicsurv.resampling.stability import Tally, magnitude_ranks
 
 MAX_RESAMPLES = 1_000_000

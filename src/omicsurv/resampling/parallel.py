@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import numpy as np
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
@@ -18,13 +17,6 @@ Result = TypeVar("Result")
 BATCH_SECONDS = 0.02
 # A batch for another process carries a copy of the data, so those are few.
 REMOTE_BATCHES_PER_WORKER = 8
-
-
-def seed_from(random_state: Any) -> int:
-    """One number from which every task derives its own stream, as `default_rng([seed, task])`."""
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31))
-    return int(np.random.default_rng(random_state).integers(2**63))
 
 
 def run_tasks(
