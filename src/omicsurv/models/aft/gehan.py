@@ -54,7 +54,7 @@ def solve_gehan(
         steps += 1
         step = np.linalg.solve(hessian + (1e-12 * hessian.trace() + 1e-100) * np.eye(len(root)), -gradient)
         length = float(np.linalg.norm(step))
-        converged = length < 1e-6 or -(gradient @ step) <= 1e-17 * loss
+        converged = length < 1e-6 or float(-gradient @ step) <= 1e-17 * loss
         step *= radius / max(length, radius)
         trial = evaluate(position + step)
         if trial[0] <= loss * (1 + 1e-12):
