@@ -35,7 +35,7 @@ cdef class IndexEquations:
         bint published=False, bint exact=False,
     ):
         cdef int64_t rows = covariates.shape[0], p = covariates.shape[1], n = 0, events = 0, j
-        if not rows == time.shape[0] == event.shape[0] == strata.shape[0] == rank.shape[0] == weights.shape[0]:
+        if {time.shape[0], event.shape[0], strata.shape[0], rank.shape[0], weights.shape[0]} != {rows}:
             raise ValueError("the arrays differ in length")
         if not 1 <= d <= min(p, OSV_MAX_INDICES) or not min(widths) > 1e-4:
             raise ValueError("the number of indices or a bandwidth is out of range")

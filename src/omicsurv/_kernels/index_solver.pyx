@@ -57,7 +57,8 @@ cdef class Solver:
         self.equations, self.size, self.anchors = equations, equations.d * equations.p, anchors
         vectors = np.empty((7, self.size))
         vectors[:3] = np.ravel(start)
-        self.start, self.current, self.best, self.score, self.last_score, self.step, self.weighted_step = vectors
+        self.start, self.current, self.best = vectors[:3]
+        self.score, self.last_score, self.step, self.weighted_step = vectors[3:]
         self.information, self.slope, self.factors = np.empty((3, self.size, self.size))
         self.pivots = np.empty(self.size, np.intc)
 

@@ -73,11 +73,11 @@ class BootstrapResult:
             p = np.maximum(p, self.model.global_p_)
         if reference is not None:
             coef, draws = self._relative_to(reference, coef[None])[0], self._relative_to(reference, draws)
-        lower, median, upper = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
+        lower, upper = _percentiles(draws, level)
         table = {
             "coef": coef,
             "mean": draws.mean(axis=0),
-            "median": median,
+            "median": np.median(draws, axis=0),
             "se": draws.std(axis=0, ddof=1),
             "mad": median_abs_deviation(draws, axis=0, scale="normal") if len(coef) else coef,
             "lower": lower,
@@ -91,9 +91,7 @@ class BootstrapResult:
         check_level(level)
         if (curves := self._curves) is None:
             raise ValueError("There are no curves. Pass the patients to bootstrap, as curves_for=.")
-        lower, upper = np.quantile(
-            curves.survival[self._usable()], [(1 - level) / 2, (1 + level) / 2], axis=0
-        )
+        lower, upper = _percentiles(curves.survival[self._usable()], level)
         table = {
             "patient": curves.patients.repeat(len(curves.times)),
             "time": np.tile(curves.times, len(curves.patients)),
@@ -128,3 +126,8 @@ class BootstrapResult:
         directions = draws.reshape(len(draws), d, -1)
         rows = reference_rows(list(self.estimates.index[: directions.shape[2]]), reference, d)
         return np.linalg.solve(directions[:, :, rows], directions).reshape(draws.shape)
+
+
+def _percentiles(draws: Floats, level: float) -> Floats:
+    # NumPy's default rule would cover only 93% with 100 replicates.
+    return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")

@@ -52,7 +52,7 @@ def _direction_influence(sample: Sample, directions: Floats, kernel: IndexEquati
 
 
 def _patient_scores(sample: Sample, directions: Floats, kernel: IndexEquations) -> Floats:
-    """The derivative of the estimating function by each case weight: as an event, and in others' risk sets."""
+    """The estimating function's derivative by each case weight: as an event, and in others' risk sets."""
     events, slopes, residuals, mass = kernel.terms(directions)
     covariates, d = sample.covariates, len(directions)
     points = sample.index(directions) / kernel.mean_width

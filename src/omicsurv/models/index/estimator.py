@@ -67,7 +67,7 @@ class IndexSurvival(IndexModel):
     def _adopt(self, fit: IndexFit, columns: Columns) -> Self:
         if not fit.converged:
             notify(
-                "The index model did not converge; its coefficients are the nearest to a root that was found. "
+                "The index model did not converge; its coefficients are the nearest found to a root. "
                 "This is usual when little predicts survival: see global_p_.",
                 FitWarning,
             )

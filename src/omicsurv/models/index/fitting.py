@@ -12,8 +12,9 @@ from omicsurv.models.index import search
 from omicsurv.models.index.criteria import validated_information
 from omicsurv.models.index.equations import FINE_TOLERANCE, Equations
 from omicsurv.models.index.exposure import cox_slope, expose
+from omicsurv.models.index.left_out import fit_sharpening
 from omicsurv.models.index.sample import Layout, Sample, prepare_sample
-from omicsurv.models.index.surface import Smoothing, Surface, fit_surface
+from omicsurv.models.index.surface import Sharpening, Smoothing, Surface, fit_surface
 
 MAX_AUTOMATIC_INDICES = 3
 # Several indices cost patients², so their number is chosen on a part of a larger cohort.
@@ -29,11 +30,14 @@ class CurveSettings:
 
     smoothing: Smoothing
     slope_factor: float
+    sharpening: Sharpening
 
     def surface(self, sample: Sample, directions: Floats, weights: Floats | None = None) -> Surface:
         index = sample.index(directions)
         slope = self.slope_factor * cox_slope(sample, index, weights)
-        return fit_surface(sample, index, expose(sample, index, slope, weights), self.smoothing)
+        return fit_surface(
+            sample, index, expose(sample, index, slope, weights), self.smoothing, self.sharpening
+        )
 
 
 @dataclass(frozen=True)
@@ -77,14 +81,17 @@ def fit_index(
     while len(directions) < n_indices:
         directions = search.one_more_index(sample, directions, equations)
 
-    curves = CurveSettings(Smoothing(1.0, 1.0, by_stratum=True), slope_factor=float(not published))
+    curves = CurveSettings(Smoothing(1.0, 1.0, by_stratum=True), float(not published), Sharpening())
     if tuned:
         part = _part(sample) if n_indices > 1 else sample
         held_out = search.held_out_index(part, directions, equations)
         scores = search.likelihoods(part, held_out, search.FINE_GRID, by_stratum=True)
         tuning["smoothing"] = pd.DataFrame([{**vars(key), "log_likelihood": scores[key]} for key in scores])
         equations = Equations(search.choose_bandwidth(scores), published)
-        curves = CurveSettings(search.best_smoothing(scores), _shrinkage(sample, directions))
+        smoothing, exposure = search.best_smoothing(scores), expose(part, held_out, cox_slope(part, held_out))
+        curves = CurveSettings(
+            smoothing, _shrinkage(sample, directions), fit_sharpening(part, held_out, exposure, smoothing)
+        )
     root = equations.solve(sample, directions, tolerance=FINE_TOLERANCE)
     directions = _standard_basis(sample, root.directions, equations)
     surface = curves.surface(sample, directions)
@@ -96,8 +103,8 @@ def _check_size(sample: Sample, n_indices: int, published: bool) -> None:
         raise ValueError(f"n_indices is {n_indices}, but there are only {sample.covariates.shape[1]} terms.")
     if (n_indices > 1 or published) and len(sample) * sample.n_events > MAX_PAIRS:
         raise ValueError(
-            f"Several indices, and the published equations, are limited to patients × events = {MAX_PAIRS:,}. "
-            "Set n_indices=1, with the default equations."
+            f"Several indices, and the published equations, are limited to patients × events = "
+            f"{MAX_PAIRS:,}. Set n_indices=1, with the default equations."
         )
 
 

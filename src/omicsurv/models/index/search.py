@@ -8,9 +8,10 @@ from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.folds import deal_folds
 from omicsurv.models.index.equations import Equations, orthonormal
 from omicsurv.models.index.exposure import cox_slope, expose
+from omicsurv.models.index.left_out import smoothing_likelihoods
 from omicsurv.models.index.sample import Sample
 from omicsurv.models.index.starts import contrast_directions, cox_direction
-from omicsurv.models.index.surface import Smoothing, smoothing_likelihoods
+from omicsurv.models.index.surface import Smoothing
 
 # Multiples of the rule of thumb, over the index and over time.
 COARSE_GRID = ((1.0,), (2.0,))
@@ -19,6 +20,7 @@ FINE_GRID = ((0.25, 0.35, 0.5, 0.7, 1.0, 1.5, 2.2, 3.5), (0.3, 0.6, 1.2, 2.5, np
 # The best of many kernel fits beats a true Cox model by chance; it must win by this much.
 KERNEL_MARGIN = 3.0
 SEARCH_BANDWIDTH = 2.0
+LINEAR_BANDWIDTH = 6.0  # where no kernel fit beats the Cox model
 SEARCH_STEPS = 30
 SAME_DIRECTION = np.cos(np.radians(20))
 N_FOLDS = 5
@@ -82,9 +84,10 @@ def one_more_index(sample: Sample, known: Floats, equations: Equations) -> Float
 def choose_bandwidth(scores: dict[Smoothing, float]) -> float:
     """The equations need a derivative of the hazard, which wants twice the bandwidth of the hazard itself.
 
-    Below the rule of thumb the equations grow rough, and beyond three times it nothing is gained.
+    Below the rule of thumb the equations grow rough, and beyond three times it a curved link is lost.
     """
-    return float(np.clip(2 * best_smoothing(scores).index, 1.0, 3.0))
+    best = best_smoothing(scores).index
+    return LINEAR_BANDWIDTH if np.isinf(best) else float(np.clip(2 * best, 1.0, 3.0))
 
 
 def held_out_index(sample: Sample, directions: Floats, equations: Equations) -> Floats:

@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import omicsurv as osv
+from omicsurv.foundations.kaplan_meier import risk_table
+from omicsurv.simulate import index_design
+
+pytestmark = pytest.mark.filterwarnings("ignore::omicsurv.foundations.errors.FitWarning")
+
+
+def fits(name, count, **settings):
+    for seed in range(count):
+        cohort = index_design(name, random_state=seed)
+        yield cohort, osv.IndexSurvival(**settings).fit(cohort.X, cohort.y)
+
+
+def stratified_cohort(seed, n=500):
+    """x2 has no effect, but differs between strata whose baseline hazards differ too."""
+    rng = np.random.default_rng(seed)
+    group = rng.integers(3, size=n)
+    x = rng.standard_normal((n, 3)) + np.outer(group, [0, 1.5, 0])
+    time = rng.exponential(size=n) * np.exp(-0.8 * x[:, 0] + 0.5 * x[:, 2] - group)
+    limit = rng.exponential(size=n)
+    X = pd.DataFrame(x, columns=["x1", "x2", "x3"]).assign(group=np.array(["a", "b", "c"])[group])
+    return X, osv.make_outcome(np.minimum(time, limit), time <= limit)
+
+
+def test_scenario_1_is_recovered_from_the_data_alone():
+    angles = [cohort.angle(model.coef_) for cohort, model in fits("scenario 1", 40)]
+    assert np.median(angles) <= 8 / 3
+    assert max(angles) <= 10
+
+
+@pytest.mark.parametrize(("name", "most"), [("u shape", 56 / 3), ("spread", 15), ("proportional", 9)])
+def test_other_links_are_found_with_one_index(name, most):
+    results = list(fits(name, 10))
+    assert np.median([cohort.angle(model.coef_) for cohort, model in results]) <= most
+    assert sum(model.n_indices_ == 1 for _, model in results) >= 9
+    assert all(model.global_p_ < 0.05 for _, model in results)
+
+
+def test_two_indices_are_chosen_and_tested_jointly():
+    for cohort, model in fits("two indices", 4):
+        assert model.n_indices_ == 2
+        assert cohort.angle(model.coef_) < 20
+    assert {"vic", "criterion"} <= set(model.tuning_["n_indices"])
+    assert {"coef", "coef_2", "se_2", "p"} <= set(model.summary())
+    assert_allclose(np.cov(model.transform(cohort.X).T, bias=True), np.eye(2), atol=1e-8)
+    relative = model.summary(reference=["x1", "x2"])
+    assert_allclose(relative[["coef", "coef_2"]][:2], np.eye(2))
+
+
+def test_nothing_is_significant_when_nothing_predicts():
+    models = [model for _, model in fits("null", 100, n_indices=1, bandwidth=3)]
+    assert np.mean([model.global_p_ < 0.05 for model in models]) <= 0.1
+    assert (models[0].summary()["p"] >= models[0].global_p_).all()
+
+
+def test_intervals_cover_the_truth():
+    covered = []
+    for cohort, model in fits("proportional", 60, n_indices=1, bandwidth=3):
+        table, truth = model.summary(), cohort.coef[:, 0] / np.linalg.norm(cohort.coef)
+        covered.append((table["lower"] <= truth) & (truth <= table["upper"]))
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_strata_do_not_confound_a_covariate():
+    model = osv.IndexSurvival(n_indices=1, bandwidth=3, strata="group")
+    assert abs(np.mean([model.fit(*stratified_cohort(seed)).coef_[1, 0] for seed in range(20)])) < 0.04
+
+
+def test_the_index_has_unit_variance_and_points_to_risk():
+    cohort, model = next(fits("proportional", 1))
+    index = model.transform(cohort.X)[:, 0]
+    assert_allclose([index.mean(), index.std()], [0, 1], atol=1e-9)
+    assert np.corrcoef(index, model.predict(cohort.X))[0, 1] > 0.9
+    table = model.summary(reference="x1")
+    assert_allclose(table["coef"], model.coef_[:, 0] / model.coef_[0, 0])
+    assert table.loc["x1", "se"] == 0
+
+
+@pytest.mark.parametrize("name", ["scenario 1", "u shape", "proportional"])
+def test_risks_of_new_patients_are_calibrated(name):
+    new, slopes = index_design(name, 5000, random_state=99), []
+    horizon = np.median(new.y["time"][new.y["event"]])
+    for _, model in fits(name, 5):
+        risk = 1 - model.predict_survival_function(new.X, [horizon], return_array=True)[:, 0]
+        slopes.append(np.polyfit(risk, new.event_time <= horizon, 1)[0])
+    assert 0.8 <= np.mean(slopes) <= 1.25
+
+
+def test_the_risk_is_minus_the_restricted_mean():
+    cohort = index_design("u shape", 200, random_state=0)
+    model = osv.IndexSurvival().fit(cohort.X, cohort.y)
+    times = (np.arange(20_000) + 0.5) * model.tau_ / 20_000
+    curves = model.predict_survival_function(cohort.X[:5], times, return_array=True)
+    assert_allclose(model.predict(cohort.X[:5]), -curves.mean(axis=1) * model.tau_, rtol=1e-3)
+
+
+def test_without_an_effect_the_curves_average_to_kaplan_meier():
+    cohort, model = next(fits("null", 1))
+    times = np.quantile(cohort.y["time"], [0.2, 0.5, 0.8])
+    curves = model.predict_survival_function(cohort.X, times, return_array=True)
+    assert_allclose(
+        curves.mean(axis=0), risk_table(cohort.y["time"], cohort.y["event"]).survival(times), atol=0.01
+    )
+
+
+def test_a_small_stratum_without_events_borrows_its_hazard():
+    X, y = stratified_cohort(0)
+    X.loc[np.flatnonzero(~y["event"])[:10], "group"] = "normal-like"
+    table = osv.IndexSurvival(strata="group").fit(X, y).hazard_table(indices=[0])
+    last = table.groupby("stratum")["cumulative_hazard"].max()
+    assert np.isfinite(table[["cumulative_hazard", "hazard"]]).all(axis=None)
+    assert 0 < last["normal-like"] < last["c"]
+    assert last["a"] < last["b"] < last["c"]
+
+
+def test_the_published_equations_recover_scenario_1():
+    settings = {"n_indices": 1, "bandwidth": 1, "equations": "published"}
+    assert np.median([cohort.angle(model.coef_) for cohort, model in fits("scenario 1", 10, **settings)]) <= 4
+
+
+def test_a_large_cohort_is_fitted_on_the_grid():
+    cohort = index_design("scenario 1", 20_000, random_state=0)
+    model = osv.IndexSurvival().fit(cohort.X, cohort.y)
+    assert model.converged_
+    assert cohort.angle(model.coef_) < 1
+    assert np.isfinite(model.predict(cohort.X[:10])).all()
+
+
+@pytest.mark.parametrize("settings", [{"n_indices": 6}, {"bandwidth": 0}, {"equations": "exact"}])
+def test_bad_settings_are_refused_by_name(settings):
+    cohort = index_design("proportional", 50, random_state=0)
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        osv.IndexSurvival(**settings).fit(cohort.X, cohort.y)
