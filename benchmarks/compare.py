@@ -25,6 +25,7 @@ def cells(row):
 
 
 def main():
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the transcriptions
     warnings.simplefilter("ignore", UserWarning)
     modules = sorted(path.stem for path in (Path(__file__).parent / "speed").glob("*.py"))
     osv.show_versions()

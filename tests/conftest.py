@@ -1,16 +1,7 @@
 import pytest
-from support import DATA
+from support import DATA, variant
 
-from omicsurv._kernels import runtime
-
-
-@pytest.fixture(params=runtime.VARIANTS)
-def variant(request):
-    """Runs a test on each instruction set that this machine has."""
-    before = runtime.variant()
-    runtime.use_variant(request.param)
-    yield request.param
-    runtime.use_variant(before)
+__all__ = ["data", "variant"]
 
 
 @pytest.fixture(scope="session")

@@ -9,11 +9,13 @@ import shutil
 import subprocess
 import tempfile
 import time
+import tracemalloc
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 PAPER_PATIENTS, PAPER_GENES = 978, 19_149
 
@@ -50,6 +52,23 @@ def gram():
     """Seconds for X @ X.T at the paper's size: the unit where no peer does the job."""
     X = np.random.default_rng(0).standard_normal((PAPER_PATIENTS, PAPER_GENES))
     return seconds(lambda: X @ X.T, repeats=9)
+
+
+@cache
+def multiply_add_rate():
+    """Multiply-adds a second on one core, in BLAS's matrix product, which runs near the processor's peak."""
+    A = np.ones((1200, 1200))
+    with threadpool_limits(1):
+        return len(A) ** 3 / seconds(lambda: A @ A)
+
+
+def peak_bytes(call):
+    """The most memory that Python and NumPy hold during the call, beyond what they held before it."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def r_seconds(package, table, call, setup="", repeats=3):

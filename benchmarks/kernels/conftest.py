@@ -1,0 +1,3 @@
+from support import variant
+
+__all__ = ["variant"]
