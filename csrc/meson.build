@@ -3,6 +3,8 @@ loop_sources = files(
   'moments.c',
 
   # factors
+  'products.c',
+  'shrinkage.c',
 
   # index model
   'smoothing.c',

@@ -40,12 +40,14 @@ int osv_widest_variant(void);
 #define OSV_SIMD
 #define OSV_SIMD_SUM(...)
 #define OSV_SIMD_RANGE(low, high)
+#define OSV_UNROLL
 #define OSV_INLINE static __forceinline
 #else
 #define OSV_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define OSV_SIMD OSV_PRAGMA(omp simd)
 #define OSV_SIMD_SUM(...) OSV_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 #define OSV_SIMD_RANGE(low, high) OSV_PRAGMA(omp simd reduction(min : low) reduction(max : high))
+#define OSV_UNROLL OSV_PRAGMA(GCC unroll 16)
 #define OSV_INLINE static inline __attribute__((always_inline))
 #endif
 

@@ -4,6 +4,9 @@ kernels = [
   'concordance',
 
   # factors
+  'products',
+  'shrinkage',
+  'admm',
 
   # index model
   'smoothing',

@@ -1,0 +1,63 @@
+"""The best rotation of the factors, which needs their loadings but no pass over the genes."""
+
+import numpy as np
+
+from omicsurv._kernels.shrinkage import rotated_objective
+from omicsurv.foundations.arrays import Floats
+
+_MEMORY = 8
+_MAX_ANGLE = 0.5
+
+
+def nearest_orthonormal(matrix: Floats) -> Floats:
+    """The polar factor. That of AᵀB is the Procrustes rotation which takes A closest to B."""
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return left @ right
+
+
+def best_rotation(
+    moving: Floats, fixed: Floats | None, threshold: Floats, gain: Floats, max_steps: int, enough: float
+) -> Floats:
+    """Ascend ½ Σ gain × soft(Rᵀ moving + fixed)² from R = I, by L-BFGS on the angles between factors.
+
+    It stops once a step promises less than `enough` of the objective.
+    """
+    identity = rotation = np.eye(len(moving))
+    if len(moving) == 1:
+        return rotation
+    value, slope, bend = rotated_objective(moving, fixed, rotation, threshold, gain)
+    gradient = slope - slope.T
+    history: list[tuple[Floats, Floats]] = []
+    # Each pair's own curvature preconditions the steps.
+    curvature = np.diagonal(slope)[:, None] - bend.T
+    curvature = np.maximum(np.abs(curvature + curvature.T), 1e-4 * value + 1e-300)
+    for _ in range(max_steps):
+        step = _quasi_newton_step(gradient, curvature, history)
+        step *= _MAX_ANGLE / max(np.abs(step).max(), _MAX_ANGLE)
+        if np.vdot(step, gradient) <= 4 * enough * value:
+            break
+        for _ in range(6):
+            trial = rotation @ np.linalg.solve(identity - step / 2, identity + step / 2)
+            new_value, slope, _ = rotated_objective(moving, fixed, trial, threshold, gain)
+            if new_value > value:
+                break
+            step /= 3
+        else:
+            break
+        slope = trial.T @ slope
+        new_gradient = slope - slope.T
+        if np.vdot(step, gradient - new_gradient) > 0:
+            history = [*history[1 - _MEMORY :], (step, gradient - new_gradient)]
+        rotation, value, gradient = trial, new_value, new_gradient
+    return rotation
+
+
+def _quasi_newton_step(gradient: Floats, curvature: Floats, history: list[tuple[Floats, Floats]]) -> Floats:
+    direction, shares = gradient.copy(), []
+    for step, change in reversed(history):
+        shares.append(np.vdot(step, direction) / np.vdot(step, change))
+        direction -= shares[-1] * change
+    direction /= curvature
+    for (step, change), share in zip(history, reversed(shares), strict=True):
+        direction += (share - np.vdot(change, direction) / np.vdot(step, change)) * step
+    return direction

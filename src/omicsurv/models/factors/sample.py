@@ -1,0 +1,106 @@
+"""The genes under case weights, centred within strata and scaled, as a linear map that is never formed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omicsurv._kernels import products
+from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.columns import Columns, Design
+from omicsurv.foundations.folds import canonical_order
+
+Packed = NDArray[np.float32]
+
+
+def pack_genes(columns: Columns, design: Design) -> Packed:
+    """Standardised genes in single precision: half the size of X, and half the time to read."""
+    return products.pack(design.genes, columns.gene_mean, _reciprocal(columns.gene_sd))
+
+
+def _reciprocal(values: Floats) -> Floats:
+    return np.divide(1.0, values, out=np.zeros_like(values), where=values > 0)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some patients, sorted by stratum, as the matrix √weights × centred genes × scale.
+
+    The weights sum to 1, so factors with FᵀF/n = I are here an orthonormal `basis`, √weights × F.
+    """
+
+    genes: Packed
+    scale: Floats
+    rows: Ints
+    weights: Floats
+    stratum_sizes: Ints
+    size: float
+
+    @property
+    def roots(self) -> Floats:
+        return np.sqrt(self.weights)[:, None]
+
+    def scores(self, loadings: Floats) -> Floats:
+        """Patients × factors, for loadings given as factors × genes."""
+        raw = products.patient_scores(self.genes, self.rows, loadings * self.scale)
+        return self.roots * (raw - self._stratum_means(self.weights[:, None] * raw))
+
+    def loadings(self, basis: Floats) -> Floats:
+        """The adjoint of `scores`: Z = FᵀX/n."""
+        weighted = self.roots * basis
+        centred = np.ascontiguousarray(weighted - self.weights[:, None] * self._stratum_means(weighted))
+        return products.gene_loadings(self.genes, self.rows, centred, self.scale)
+
+    def _stratum_means(self, weighted: Floats) -> Floats:
+        starts = np.cumsum(self.stratum_sizes) - self.stratum_sizes
+        means = np.add.reduceat(weighted, starts) / np.add.reduceat(self.weights, starts)[:, None]
+        return np.repeat(means, self.stratum_sizes, axis=0)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """All patients. `order` is canonical, so that no sum or start depends on the order of the rows."""
+
+    genes: Packed
+    strata: Ints
+    order: Ints
+
+    @classmethod
+    def of(cls, columns: Columns, design: Design) -> "Cohort":
+        genes = pack_genes(columns, design)
+        return cls(genes, design.strata, canonical_order(products.row_squares(genes), strata=design.strata))
+
+
+class Sample:
+    """A cohort under weights. Genes are scaled by their pooled within-stratum standard deviation."""
+
+    def __init__(self, cohort: Cohort, weights: Floats | None = None) -> None:
+        self.cohort = cohort
+        self.weights = np.ones(len(cohort.strata)) if weights is None else np.asarray(weights, dtype=float)
+        present = cohort.order[self.weights[cohort.order] > 0]
+        parts = np.split(present, np.flatnonzero(np.diff(cohort.strata[present])) + 1)
+        total, within = np.zeros((2, cohort.genes.shape[1]))
+        for rows in parts:
+            sums, squares = products.weighted_moments(cohort.genes, rows, self.weights[rows])
+            total += squares
+            within += squares - sums**2 / self.weights[rows].sum()
+        within[within <= 1e-10 * total] = 0.0
+        if not within.any():
+            raise ValueError("Every gene is constant within each stratum, so there are no factors to find.")
+        self.scale = _reciprocal(np.sqrt(within / self.weights.sum()))
+        self.pooled = self.group(parts)
+        # Largest first.
+        self.strata = {int(cohort.strata[rows[0]]): self.group([rows]) for rows in parts}
+
+    def group(self, parts: list[Ints]) -> Group:
+        """The patients in `parts`, each of which lies in one stratum."""
+        rows = np.concatenate(parts)
+        size = float(self.weights[rows].sum())
+        sizes = np.array([len(part) for part in parts])
+        return Group(self.cohort.genes, self.scale, rows, self.weights[rows] / size, sizes, size)
+
+    def gene_order(self) -> Ints:
+        """The usable genes in an order that looks random, yet depends on their values alone."""
+        probe = np.random.default_rng(0).standard_normal((len(self.pooled.rows), 1))
+        usable = np.flatnonzero(self.scale)
+        return usable[np.argsort(np.abs(self.pooled.loadings(probe)[0, usable]), kind="stable")]
