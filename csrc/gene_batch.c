@@ -39,18 +39,39 @@ static void load(const struct gene_source *source, const int64_t *genes, int64_t
     standardise(batch, source->n, LANES, scale);
 }
 
-static void add_probe(const double *batch, int64_t n, double limit, double *paired)
+OSV_INLINE void remove_covariates(const struct cohort *cohort, double *probe)
 {
+    double scale[LANES];
+    for (int64_t a = 0; a < cohort->shared; a++) {
+        double slope[LANES] = {0};
+        for (int64_t i = 0; i < cohort->n; i++) {
+            const double value = cohort->covariates[i * cohort->shared + a] / (double)cohort->n;
+            OSV_EACH_LANE(LANES) slope[l] += value * probe[2 * i * LANES + l];
+        }
+        for (int64_t i = 0; i < cohort->n; i++) {
+            const double value = cohort->covariates[i * cohort->shared + a];
+            OSV_EACH_LANE(LANES) probe[2 * i * LANES + l] -= value * slope[l];
+        }
+    }
+    standardise(probe, cohort->n, 2 * LANES, scale);
+}
+
+static void add_probe(const struct cohort *cohort, const double *batch, int robust, double *paired)
+{
+    const double limit = 2.0;
     double *probe = paired + LANES, scale[LANES];
-    for (int64_t i = 0; i < 2 * n; i++) memcpy(paired + i * LANES, batch + i / 2 * LANES, sizeof scale);
+    for (int64_t i = 0; i < 2 * cohort->n; i++) memcpy(paired + i * LANES, batch + i / 2 * LANES, sizeof scale);
+    if (!robust) return;
+    remove_covariates(cohort, probe);
     /* Outliers swell the SD that should catch them, so each round clips further. */
     for (int round = 0; round < WINSORISING_ROUNDS; round++) {
-        for (int64_t i = 0; i < n; i++) {
+        for (int64_t i = 0; i < cohort->n; i++) {
             double *row = probe + 2 * i * LANES;
             OSV_EACH_LANE(LANES) row[l] = row[l] > limit ? limit : row[l] < -limit ? -limit : row[l];
         }
-        standardise(probe, n, 2 * LANES, scale);
+        standardise(probe, cohort->n, 2 * LANES, scale);
     }
+    remove_covariates(cohort, probe);
 }
 
 OSV_DEFINE_LOOPS(gene_batch) = {load, add_probe};

@@ -15,8 +15,9 @@ struct gene_batch_loops {
     /* Writes batch[n][lanes] and scale[lanes] from `count` genes; spare lanes repeat the last. A constant
      * gene becomes 0, with a scale of 1. */
     void (*load)(const struct gene_source *source, const int64_t *genes, int64_t count, double *batch, double *scale);
-    /* Writes paired[n][2][lanes]: each gene, then its probe, the gene winsorised at `limit` SDs and standardised. */
-    void (*add_probe)(const double *batch, int64_t n, double limit, double *paired);
+    /* Writes paired[n][2][lanes]: each gene, then the probe by which a check looks at it. That is the gene
+     * itself or, if `robust`, its residual from the covariates (which must be uncorrelated), winsorised. */
+    void (*add_probe)(const struct cohort *cohort, const double *batch, int robust, double *paired);
 };
 
 OSV_DECLARE_LOOPS(gene_batch)

@@ -9,6 +9,7 @@ struct sweep {
     struct nodes nodes;
     int64_t k, size;
     double *index, *at_risk, *leaving; /* [n][lanes], then r times the moments: [nodes][size][lanes] */
+    double *failing;                   /* 1 and the terms of tied events: [nodes][1 + k][lanes] */
     double *row, *cubed;               /* [size][lanes] */
     double *x, *slope, *mean, *shifted, *exposure, *carried; /* [k][lanes] */
     double odds[LANES], log_odds_variance[LANES], risk_left[LANES], risk_at_refill[LANES];
@@ -47,22 +48,29 @@ static void refill_if_drained(struct sweep *sweep, int64_t first)
     memcpy(sweep->risk_at_refill, sweep->risk_left, sizeof sweep->risk_left);
 }
 
-static void add_events(struct sweep *sweep, int64_t first, int64_t end, double share)
+/* Adds `share` of the log survival of events of one risk, given their sums of 1 and the terms. */
+OSV_INLINE void add_failure(struct sweep *sweep, int64_t i, double share, const double *risk, const double *sums)
 {
-    for (int64_t i = first; i < end; i++) {
-        double survival[LANES];
-        OSV_EACH_LANE(LANES) {
-            const double index = sweep->index[i * LANES + l];
-            survival[l] = 1.0 / (1.0 + sweep->odds[l] * osv_exp(index));
-            sweep->value[l] += share * (index + osv_log(survival[l]));
-        }
-        load_row(&sweep->model->cohort, i, sweep->x, LANES);
-        for (int64_t a = 0; a < sweep->k; a++) {
-            const double part = share * emphasis(sweep, a, i), *x = sweep->x + a * LANES;
-            const double *slope = sweep->slope + a * LANES;
-            OSV_EACH_LANE(LANES) sweep->score[a * LANES + l] += part * survival[l] * (x[l] + slope[l]);
-        }
+    double survival[LANES];
+    OSV_EACH_LANE(LANES) {
+        survival[l] = 1.0 / (1.0 + sweep->odds[l] * risk[l]);
+        sweep->value[l] += share * sums[l] * osv_log(survival[l]);
     }
+    for (int64_t a = 0; a < sweep->k; a++) {
+        const double part = share * emphasis(sweep, a, i), *x = sums + (1 + a) * LANES;
+        const double *slope = sweep->slope + a * LANES;
+        OSV_EACH_LANE(LANES) sweep->score[a * LANES + l] += part * survival[l] * (x[l] + slope[l] * sums[l]);
+    }
+}
+
+/* Counts the event's index, and leaves 1 and its terms in `row`. */
+OSV_INLINE void load_event(struct sweep *sweep, int64_t i)
+{
+    OSV_EACH_LANE(LANES) {
+        sweep->value[l] += sweep->index[i * LANES + l];
+        sweep->row[l] = 1.0;
+    }
+    load_row(&sweep->model->cohort, i, sweep->row + LANES, LANES);
 }
 
 /* The error in log G moves each score by `exposure`; it then decays by `kept` and gains the variance fresh². */
@@ -149,16 +157,30 @@ static void subtract_risk_set(struct sweep *sweep, int64_t i)
     if (sweep->model->trend) carry_baseline_error(sweep, kept, fresh);
 }
 
-/* As in Efron's rule, tied events leave in equal parts. Their own hazards are taken half at either end. */
+static void pass_event(struct sweep *sweep, int64_t i)
+{
+    double risk[LANES];
+    OSV_EACH_LANE(LANES) risk[l] = osv_exp(sweep->index[i * LANES + l]);
+    load_event(sweep, i);
+    add_failure(sweep, i, 1.0, risk, sweep->row);
+    subtract_risk_set(sweep, i);
+}
+
+/* As in Efron's rule, an equal part of every tied event fails and leaves at each step. */
 static void pass_tied_events(struct sweep *sweep, int64_t first, int64_t end)
 {
-    const int64_t count = sweep->nodes.count * sweep->size * LANES;
+    const int64_t nodes = sweep->nodes.count, count = nodes * sweep->size * LANES, terms = 1 + sweep->k;
     const double part = 1.0 / (double)(end - first);
     memset(sweep->leaving, 0, sizeof(double) * (size_t)count);
-    for (int64_t i = first; i < end; i++) add_row(sweep, i, -1.0, sweep->leaving);
-    add_events(sweep, first, end, 0.5);
+    memset(sweep->failing, 0, sizeof(double) * (size_t)(nodes * terms * LANES));
     for (int64_t i = first; i < end; i++) {
-        if (i == end - 1) add_events(sweep, first, end, 0.5);
+        add_row(sweep, i, -1.0, sweep->leaving);
+        load_event(sweep, i);
+        spread_over_nodes(&sweep->nodes, sweep->index + i * LANES, sweep->row, sweep->row, terms, sweep->failing);
+    }
+    for (int64_t i = first; i < end; i++) {
+        for (int64_t c = 0; c < nodes; c++)
+            add_failure(sweep, i, part, sweep->nodes.risk + c * LANES, sweep->failing + c * terms * LANES);
         subtract_risk_set(sweep, i);
         OSV_SIMD
         for (int64_t m = 0; m < count; m++) sweep->at_risk[m] += part * sweep->leaving[m];
@@ -184,6 +206,7 @@ static void gene_lanes(void *context, const double *coef, double *value, double 
     sweep.cubed = sweep.row + size * LANES;
     sweep.at_risk = sweep.cubed + size * LANES;
     sweep.leaving = sweep.at_risk + sweep.nodes.count * size * LANES;
+    sweep.failing = sweep.leaving + sweep.nodes.count * size * LANES;
 
     memcpy(value, sweep.nodes.spoiled, sizeof(double) * LANES);
     memset(sweep.x, 0, sizeof(double) * (size_t)(6 * k * LANES));
@@ -198,10 +221,7 @@ static void gene_lanes(void *context, const double *coef, double *value, double 
             pass_tied_events(&sweep, first, end);
             continue;
         }
-        if (cohort->event[first]) {
-            add_events(&sweep, first, end, 1.0);
-            subtract_risk_set(&sweep, first);
-        }
+        if (cohort->event[first]) pass_event(&sweep, first);
         add_row(&sweep, first, -1.0, sweep.at_risk);
     }
 }

@@ -21,7 +21,7 @@ struct odds_model {
 static inline int64_t odds_work_size(const struct cohort *cohort)
 {
     const int64_t k = count_terms(cohort);
-    return NODES_WORK_SIZE + (cohort->n + (2 * MAX_NODES + 2) * count_moments(k) + 6 * k) * OSV_LANES;
+    return NODES_WORK_SIZE + (cohort->n + (3 * MAX_NODES + 2) * count_moments(k) + 6 * k) * OSV_LANES;
 }
 
 struct proportional_odds_loops {

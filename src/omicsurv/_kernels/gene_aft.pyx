@@ -95,26 +95,27 @@ cdef void measure_slope(Problem* gene, double step) noexcept nogil:
 cdef class AftLoop(GeneLoop):
     """The cohort's times are log times.
 
-    `basis` (terms × sorted rows) spans the covariates, centred and orthonormal under the weights, and
-    `start` holds its coefficients without a gene. A `probe_limit` asks for the test of fit.
+    `basis` (terms × patients) spans the covariates, centred and orthonormal under the weights, and
+    `start` holds its coefficients without a gene. `check` asks for the test of fit.
     """
 
     cdef Cohort patients
     cdef const double[::1] basis, start, response, signed_weight
     cdef int64_t terms, probes
-    cdef double probe_limit, events, total, tolerance
+    cdef bint robust
+    cdef double events, total, tolerance
 
-    def __init__(self, genes, rows, Cohort patients not None, basis, start, tolerance, *, probe_limit=None):
+    def __init__(self, genes, rows, Cohort patients not None, basis, start, *, check=False, robust=True):
         super().__init__(genes, rows[patients.rows])
         self.patients = patients
         n, shared = patients.view.n, patients.view.shared
-        if np.shape(basis) != (shared, n) or np.shape(start) != (shared,):
+        if np.shape(basis) != (shared, len(rows)) or np.shape(start) != (shared,):
             raise ValueError("basis and start must have a row for each covariate")
-        self.basis, self.start = np.append(basis, 0.0), np.append(start, 0.0)
+        self.basis, self.start = np.append(basis[:, patients.rows], 0.0), np.append(start, 0.0)
         self.response, self.signed_weight = prepare(patients.time, patients.event, patients.weights)
         self.events, self.total = patients.weights @ patients.event, patients.weights.sum()
-        self.terms, self.tolerance, self.probe_limit = shared + 1, tolerance, probe_limit or 0
-        self.probes = OSV_PROBES if probe_limit else 0
+        self.terms, self.tolerance, self.robust = shared + 1, 1e-8 * sqrt(self.total), robust
+        self.probes = OSV_PROBES if check else 0
         k = self.terms + self.probes
         self.work_size = n * (3 * OSV_LANES + k + 7) + (MAX_STEPS + 1) * self.terms + 4 * (k + 4) ** 2
 
@@ -141,7 +142,7 @@ cdef class AftLoop(GeneLoop):
 
         self.load(genes, count, work, scale)
         if self.probes:
-            gene_batch_loops_for(active_variant()).add_probe(work, n, self.probe_limit, paired)
+            gene_batch_loops_for(active_variant()).add_probe(&self.patients.view, work, self.robust, paired)
         memcpy(columns, &self.basis[0], (d - 1) * n * sizeof(double))
         for lane in range(count):
             for i in range(n):

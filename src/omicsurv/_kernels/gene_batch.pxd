@@ -1,5 +1,7 @@
 from libc.stdint cimport int64_t
 
+from omicsurv._kernels.cox cimport cohort
+
 
 cdef extern from "gene_batch.h" nogil:
     struct gene_source:
@@ -9,7 +11,7 @@ cdef extern from "gene_batch.h" nogil:
 
     struct gene_batch_loops:
         void (*load)(const gene_source*, const int64_t*, int64_t, double*, double*) noexcept nogil
-        void (*add_probe)(const double*, int64_t, double, double*) noexcept nogil
+        void (*add_probe)(const cohort*, const double*, int, double*) noexcept nogil
 
     const gene_batch_loops* gene_batch_loops_for(int variant)
 

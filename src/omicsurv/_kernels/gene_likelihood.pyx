@@ -65,12 +65,12 @@ cdef class LikelihoodLoop(GeneLoop):
     cdef const double[::1] start, by_row
     cdef cohort widest
     cdef int64_t terms
-    cdef double probe_limit
+    cdef bint robust
 
-    def __init__(self, genes, rows, Cohort patients not None, start, by_row, probe_limit):
+    def __init__(self, genes, rows, Cohort patients not None, start, by_row, robust):
         super().__init__(genes, rows[patients.rows])
         self.patients = patients
-        self.start, self.probe_limit = np.append(start, [0.0, 0.0]), probe_limit
+        self.start, self.robust = np.append(start, [0.0, 0.0]), robust
         self.by_row = np.asarray(by_row, dtype=float)[patients.rows] if by_row is not None else None
         self.widest = patients.view
         self.widest.own, self.terms = 2, patients.view.shared + 1
@@ -123,7 +123,7 @@ cdef class LikelihoodLoop(GeneLoop):
     cdef double* add_probe(self, Batch* batch) noexcept nogil:
         """Appends the probe, whose coefficient is 0, to the batch's terms. Returns the space after it."""
         gene_batch_loops_for(active_variant()).add_probe(
-            batch.patients.genes, batch.patients.n, self.probe_limit, batch.rest
+            &batch.patients, batch.patients.genes, self.robust, batch.rest
         )
         batch.patients.own, batch.patients.genes = 2, batch.rest
         return batch.rest + 2 * batch.patients.n * OSV_LANES
@@ -152,8 +152,8 @@ cdef class CoxLoop(LikelihoodLoop):
 
     cdef const double[::1] trend_squared
 
-    def __init__(self, genes, rows, patients, start, *, trend=None, probe_limit=np.inf):
-        super().__init__(genes, rows, patients, start, trend, probe_limit)
+    def __init__(self, genes, rows, patients, start, *, trend=None, robust=True):
+        super().__init__(genes, rows, patients, start, trend, robust)
         self.trend_squared = None if trend is None else np.square(self.by_row)
         self.work_size += cox_work_size(&self.widest, OSV_LANES) + 2 * self.widest.n * OSV_LANES
 
@@ -189,8 +189,8 @@ cdef class CoxLoop(LikelihoodLoop):
 cdef class OddsLoop(LikelihoodLoop):
     """Fits, then tests whether the probe's score follows `trend`, a function of each patient's time."""
 
-    def __init__(self, genes, rows, patients, start, trend not None, *, probe_limit=np.inf):
-        super().__init__(genes, rows, patients, start, trend, probe_limit)
+    def __init__(self, genes, rows, patients, start, trend not None, *, robust=True):
+        super().__init__(genes, rows, patients, start, trend, robust)
         refuse_weights_and_strata(patients)
         self.work_size += odds_work_size(&self.widest) + 2 * self.widest.n * OSV_LANES
 
@@ -211,7 +211,7 @@ cdef class ConcordanceLoop(LikelihoodLoop):
     """`pair_weight` weighs the pairs in which each patient fails first. The SE is the sandwich's."""
 
     def __init__(self, genes, rows, patients, start, pair_weight not None):
-        super().__init__(genes, rows, patients, start, pair_weight, np.inf)
+        super().__init__(genes, rows, patients, start, pair_weight, False)
         refuse_weights_and_strata(patients)
         self.work_size += concordance_work_size(&self.widest) + self.widest.n * self.terms * OSV_LANES
 

@@ -2,8 +2,8 @@
 
 from omicsurv.models.screening.checks import ModelChecks, check_models, goodness_of_fit
 from omicsurv.models.screening.gene_models import METHODS
-from omicsurv.models.screening.q_values import benjamini_hochberg, null_share
 from omicsurv.models.screening.marginal import screen, screen_genes
+from omicsurv.models.screening.q_values import benjamini_hochberg, null_share
 
 __all__ = [
     "METHODS",

@@ -74,6 +74,7 @@ def check_models(
     covariates: Any = None,
     *,
     models: str | Collection[str] = MODELS,
+    robust: bool = True,
     gene_transform: str | None = None,
     n_jobs: int | None = None,
 ) -> ModelChecks:
@@ -89,6 +90,9 @@ def check_models(
         Columns of `X` that enter every model.
     models : one or more of "ph", "po" and "aft"
         Proportional hazards, proportional odds, and the semiparametric accelerated failure time model.
+    robust : bool
+        Look for misfit along the part of the gene that the covariates do not explain, with its outliers drawn
+        in. With False the gene is taken as it is, and `p_ph` is that of R's `cox.zph`.
     gene_transform : {None, "log2", "log-cpm"}
         For unlogged values or raw counts.
     n_jobs : int, optional
@@ -102,7 +106,7 @@ def check_models(
         why. `summary()` counts the genes that each model fits.
     """
     models = [models] if isinstance(models, str) else list(models)
-    for name in models or [None]:
+    for name in models or [""]:
         check_choice("models", name, MODELS)
     with computing(None if n_jobs is None else thread_limit(n_jobs)):
         columns, design, outcome = check_cohort(X, y, covariates, gene_transform)
@@ -110,7 +114,7 @@ def check_models(
             raise ValueError("Every event is at the same time, so no change over time can be tested.")
         if "aft" in models:
             outcome.notify_events_at_zero()
-        tests = goodness_of_fit(design.genes, outcome, design.covariates, models)
+        tests = goodness_of_fit(design.genes, outcome, design.covariates, models, robust)
 
     table = {}
     for name in filter(models.__contains__, MODELS):
@@ -123,13 +127,17 @@ def check_models(
 
 @computing()
 def goodness_of_fit(
-    genes: Floats, outcome: Outcome, covariates: Floats | None, models: Collection[str] = MODELS
+    genes: Floats,
+    outcome: Outcome,
+    covariates: Floats | None,
+    models: Collection[str] = MODELS,
+    robust: bool = True,
 ) -> pd.DataFrame:
     """The tests of `check_models` on finite arrays: `p_ph`, `p_po`, `p_aft` and `status` for each column."""
     patients = gather_patients(outcome, covariates)
     table, faults = {}, np.full(genes.shape[1], "", dtype=object)
     for name in filter(models.__contains__, MODELS):
-        fits = run_loop(CHECKS[name](patients).check(genes), genes.shape[1])
+        fits = run_loop(CHECKS[name](patients).check(genes, robust), genes.shape[1])
         table[f"p_{name}"] = p = misfit_p(fits)
         reasons = statuses(fits[failed := np.isnan(p)])
         faults[failed] += f", {name} " + np.where(reasons == "ok", "untestable", reasons)

@@ -14,9 +14,6 @@ from omicsurv.models.aft.sample import Sample
 from omicsurv.models.aft.semiparametric_fit import fit_slopes
 from omicsurv.models.screening.patients import GeneLoop, Patients
 
-# The checks of fit look at the gene winsorised at this many SDs, which keeps their χ² tails right.
-PROBE_LIMIT = 2.0
-
 
 class CoxModel:
     """`residual` is the score's derivative by each patient's value of a gene, as in the other models."""
@@ -33,19 +30,17 @@ class CoxModel:
     def estimates(self, genes: Floats) -> GeneLoop:
         return CoxLoop(genes, self.patients.rows, self.cohort, self.coef)
 
-    def check(self, genes: Floats, probe_limit: float = PROBE_LIMIT) -> GeneLoop:
+    def check(self, genes: Floats, robust: bool = True) -> GeneLoop:
         trend = _trend(self.patients.outcome)
-        return CoxLoop(
-            genes, self.patients.rows, self.cohort, self.coef, trend=trend, probe_limit=probe_limit
-        )
+        return CoxLoop(genes, self.patients.rows, self.cohort, self.coef, trend=trend, robust=robust)
 
 
 class OddsModel(CoxModel):
     """Proportional odds, started from the Cox model."""
 
-    def check(self, genes: Floats, probe_limit: float = PROBE_LIMIT) -> GeneLoop:
+    def check(self, genes: Floats, robust: bool = True) -> GeneLoop:
         trend = _trend(self.patients.outcome)
-        return OddsLoop(genes, self.patients.rows, self.cohort, self.coef, trend, probe_limit=probe_limit)
+        return OddsLoop(genes, self.patients.rows, self.cohort, self.coef, trend, robust=robust)
 
 
 class ConcordanceModel:
@@ -75,13 +70,12 @@ class AftModel:
         self.residual = impute_residuals(log_time - self.index, event)
 
     def estimates(self, genes: Floats) -> GeneLoop:
-        return self.check(genes, None)
+        return AftLoop(genes, self.patients.rows, self.cohort, self.basis, self.coef)
 
-    def check(self, genes: Floats, probe_limit: float | None = PROBE_LIMIT) -> GeneLoop:
-        rows = self.patients.rows
-        tolerance = 1e-8 * np.sqrt(len(rows))
-        basis = self.basis[:, self.cohort.rows]
-        return AftLoop(genes, rows, self.cohort, basis, self.coef, tolerance, probe_limit=probe_limit)
+    def check(self, genes: Floats, robust: bool = True) -> GeneLoop:
+        return AftLoop(
+            genes, self.patients.rows, self.cohort, self.basis, self.coef, check=True, robust=robust
+        )
 
 
 SCREENS: dict[str, type[AftModel | ConcordanceModel | CoxModel]] = {

@@ -28,23 +28,32 @@ def score_loop(genes: Floats, patients: Patients, index: Floats, residual: Float
     sizes = np.bincount(groups)
     spread = _residual_spread(centre_within(residual[:, None], groups)[:, 0], covariates, groups)
 
-    columns = np.column_stack([covariates * spread[:, None], residual / spread])
-    starts = np.cumsum(sizes) - sizes
-    overlap = np.add.reduceat(columns * spread[:, None], starts) / np.bincount(groups, spread**2)[:, None]
-    columns -= spread[:, None] * overlap[groups]
-    axes, lengths, _ = np.linalg.svd(columns[:, :-1], full_matrices=False)
+    levels = spread[:, None] * (groups[:, None] == np.arange(len(sizes)))
+    levels /= np.linalg.norm(levels, axis=0)
+    slopes = covariates * spread[:, None]
+    axes, lengths, _ = np.linalg.svd(slopes - levels @ (levels.T @ slopes), full_matrices=False)
     basis = axes[:, lengths > 1e-7 * np.linalg.norm(spread)]
-    standard = columns[:, -1] - basis @ (basis.T @ columns[:, -1])
+    adjusted_for = np.hstack([levels, basis])
+    standard = residual / spread
+    standard -= adjusted_for @ (adjusted_for.T @ standard)
 
-    # The covariates took degrees of freedom, which a permutation would hand back.
-    free = len(groups) - len(sizes)
-    inflation = np.sqrt(free / (free - basis.shape[1])) if free > basis.shape[1] else 0.0
+    # Adjusting takes degrees of freedom that a permutation would hand back. So the residuals are scaled to
+    # make the variance unbiased for a gene that is pure noise.
+    noise = np.bincount(groups, _adjusted_variance(spread, adjusted_for))
+    unscaled = cumulant_factors(standard, groups)[:, 0] @ noise
+    inflation = np.linalg.norm(spread * standard) / np.sqrt(unscaled) if unscaled > 1e-20 else 0.0
     factors = cumulant_factors(standard * inflation, groups)
     return ScoreLoop(genes, patients.rows[order], sizes, spread, basis.T, standard, factors)
 
 
+def _adjusted_variance(spread: Floats, axes: Floats) -> Floats:
+    """Of independent noise with these SDs, once it is made orthogonal to the axes."""
+    mixed = axes @ ((axes.T * spread**2) @ axes)
+    return spread**2 + ((mixed - 2 * axes * spread[:, None] ** 2) * axes).sum(axis=1)
+
+
 def risk_groups(index: Floats) -> Ints:
-    """Groups by quantile of the index. Tied patients stay together, and the index's sign does not matter."""
+    """Groups by quantile of the index. Tied patients stay together."""
     n = len(index)
     order = np.argsort(index)
     places = np.flatnonzero(np.diff(index[order]) > 1e-9) + 1
