@@ -42,5 +42,6 @@ class BootstrapPlan:
     strata: Ints | None = None
     # Biased quantities, such as loadings, for which stability is reported in place of p-values.
     shrunken: dict[str, pd.DataFrame] = field(default_factory=dict)
-    # The estimates are this many directions of fixed length, one after another; 0 for ordinary slopes.
-    scale_free: int = 0
+    # Where the estimates are d directions of fixed length, one after another: the d × terms matrix whose
+    # product with a direction gives its cosines with the fitted ones. None for ordinary slopes.
+    cosines: Floats | None = None

@@ -88,7 +88,7 @@ def bootstrap(
         notify(f"{len(failures)} of {n_resamples} replicates are left out. The first {failures[0]}")
     replicates = pd.DataFrame(estimates, columns=plan.estimates.index).rename_axis(index="replicate")
     replicates.insert(replicates.shape[1], "status", statuses, allow_duplicates=True)
-    return BootstrapResult(model, refit, plan.estimates, replicates, plan.scale_free, tallies, curves)
+    return BootstrapResult(model, refit, plan.estimates, replicates, plan.cosines, tallies, curves)
 
 
 def _curve_replicates(model: Estimator, patients: Any, times: Any, n_resamples: int) -> CurveReplicates:

@@ -41,7 +41,7 @@ class BootstrapResult:
     refit: str
     estimates: pd.Series
     replicates: pd.DataFrame
-    _n_directions: int
+    _cosines: Floats | None
     _tallies: dict[str, Tally]
     _curves: CurveReplicates | None
 
@@ -63,17 +63,20 @@ class BootstrapResult:
         """The estimate `coef`; the replicates' `mean`, `median`, SD (`se`) and `mad`; an interval and `p`.
 
         `mad` is scaled to estimate a normal SD. Intervals are the replicates' percentiles, and `p` refers
-        `coef / se` to the normal law. For index models no `p` is below `global_p_`, and `reference` names
-        a term for each index whose coefficient is fixed at 1, as in the paper's Table 3.
+        `coef / se` to the normal law. For index models, both first divide the replicates by their mean
+        cosine with the fit; no `p` is below `global_p_`; and `reference` names a term for each index whose
+        coefficient is fixed at 1, as in the paper's Table 3.
         """
         check_level(level)
         coef, draws = self.estimates.to_numpy(), self.replicates.iloc[self._usable(), :-1].to_numpy(float)
-        p = wald_table(self.estimates.index, coef, draws.std(axis=0, ddof=1))["p"].to_numpy()
-        if self._n_directions:
+        spread = draws if self._cosines is None else _stretched(draws, self._cosines)
+        p = wald_table(self.estimates.index, coef, spread.std(axis=0, ddof=1))["p"].to_numpy()
+        if self._cosines is not None:
             p = np.maximum(p, self.model.global_p_)
         if reference is not None:
-            coef, draws = self._relative_to(reference, coef[None])[0], self._relative_to(reference, draws)
-        lower, upper = _percentiles(draws, level)
+            coef = self._relative_to(reference, coef[None])[0]
+            spread = draws = self._relative_to(reference, draws)
+        lower, upper = _percentiles(spread, level)
         table = {
             "coef": coef,
             "mean": draws.mean(axis=0),
@@ -121,13 +124,20 @@ class BootstrapResult:
         return np.flatnonzero(~failed)
 
     def _relative_to(self, reference: Any, draws: Floats) -> Floats:
-        if not (d := self._n_directions):
+        if self._cosines is None:
             raise ValueError("reference applies to IndexSurvival and FactorSurvival only.")
-        directions = draws.reshape(len(draws), d, -1)
-        rows = reference_rows(list(self.estimates.index[: directions.shape[2]]), reference, d)
+        d, count = self._cosines.shape
+        directions = draws.reshape(len(draws), d, count)
+        rows = reference_rows(list(self.estimates.index[:count]), reference, d)
         return np.linalg.solve(directions[:, :, rows], directions).reshape(draws.shape)
 
 
 def _percentiles(draws: Floats, level: float) -> Floats:
     # NumPy's default rule would cover only 93% with 100 replicates.
     return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
+
+
+def _stretched(draws: Floats, cosines: Floats) -> Floats:
+    """Directions of fixed length scatter on a sphere, so that their mean falls short of the fit."""
+    shortfall = np.sum(draws.mean(axis=0).reshape(cosines.shape) * cosines, axis=1)
+    return draws / np.repeat(shortfall, cosines.shape[1])

@@ -53,9 +53,10 @@ class IndexRefit:
         sample, d = self.fit.sample, len(self.fit.directions)
         names = [*terms, *(f"{term} (index {number})" for number in range(2, d + 1) for term in terms)]
         estimates = pd.Series(self.fit.coef.T.ravel(), index=pd.Index(names, name="term"))
-        return BootstrapPlan(
-            self, estimates, sample.rows, sample.strata[np.argsort(sample.rows)], scale_free=d
-        )
+        units = np.linalg.norm(sample.whitening, axis=1)
+        cosines = self.fit.directions @ np.linalg.pinv(sample.whitening / units[:, None]) / units
+        strata = sample.strata[np.argsort(sample.rows)]
+        return BootstrapPlan(self, estimates, sample.rows, strata, cosines=cosines)
 
 
 def _unit_variance(index: Floats, shares: Floats) -> Floats:
