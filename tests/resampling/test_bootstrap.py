@@ -28,11 +28,12 @@ def result(model, cohort):
     return osv.bootstrap(model, cohort.X, cohort.y, n_resamples=300, random_state=0, curves_for=cohort.X[:3])
 
 
-def test_the_summary_describes_the_replicates(result, model):
+def test_the_summary_describes_the_replicates(result, model, cohort):
     table, draws = result.summary(), result.replicates.drop(columns="status")
     assert_allclose(table["coef"], model.coef_[:, 0])
     assert_allclose(table[["mean", "median", "se"]].T, draws.agg(["mean", "median", "std"]))
     assert_allclose(table["mad"], 1.4826 * (draws - draws.median()).abs().median(), rtol=1e-4)
+    draws /= draws.mean() @ cohort.X.cov(ddof=0) @ table["coef"]
     assert_allclose(((draws < table["lower"]) | (draws > table["upper"])).mean(), 0.05, atol=0.005)
     assert (table["p"] >= model.global_p_).all()
 
