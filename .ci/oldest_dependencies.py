@@ -1,0 +1,11 @@
+"""Print pip constraints that hold each declared dependency at its lower bound."""
+
+import re
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
+for requirements in [project["dependencies"], *project["optional-dependencies"].values()]:
+    for requirement in requirements:
+        if bound := re.match(r"([\w-]+)(?:\[.*\])?>=([\d.]+)", requirement):
+            print(f"{bound[1]}=={bound[2]}")
