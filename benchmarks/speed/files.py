@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from speed.harness import Row, seconds
 
 import omicsurv as osv
-from speed.harness import Row, seconds
 
 
 def write_matrix(table, path):

@@ -29,7 +29,7 @@ def read(write):
 def test_samples_are_joined_by_identifier(read):
     X, y, notice = read()
     assert X["G1"].tolist() == y["time"].tolist() == [1, 2, 3]
-    assert "from time" in notice
+    assert "from the column 'time'" in notice
     assert "3 patients, with 2 event(s)" in notice
 
 

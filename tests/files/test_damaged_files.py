@@ -19,7 +19,8 @@ EXPRESSIONS = [
 CLINICALS = [
     b"#x\nPATIENT_ID,OS_MONTHS,OS_STATUS,age\na,1.5,1:DECEASED,50\nb,2,0:LIVING,60\nc,3,0:LIVING,NA\n",
     b"submitter_id\tvital_status\tdays_to_death\tdays_to_last_follow_up\tage\na\tdead\t5\t--\t1\na\tdead\t5\t3\t1\n",
-    b"!Sample_geo_accession\ta\tb\n!Sample_characteristics\ttime: 1\ttime: 2\n!Sample_characteristics\tevent: 1\n"
+    b"!Sample_geo_accession\ta\tb\n!Sample_characteristics\ttime: 1\ttime: 2\n"
+    b"!Sample_characteristics\tevent: 1\n"
     b"!Sample_characteristics\tage: 1\tage: 2\nID_REF\ta\tb\nx\t1\t2\n",
 ]
 PIECES = [

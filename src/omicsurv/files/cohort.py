@@ -39,6 +39,7 @@ class Cohort:
     endpoint: Endpoint
     notes: list[str]
     left_out: pd.Series
+    clinical_headings: list[str]
 
 
 class _Selection:
@@ -59,6 +60,8 @@ class _Selection:
 
     def keep_tissues(self, tissues: Collection[str] | None) -> None:
         reason = "normal tissue" if tissues is None else "another tissue"
+        if tissues is not None:
+            tissues = [f"{code:0>2}" for code in ([tissues] if isinstance(tissues, str) else tissues)]
         self.drop([not is_wanted_tissue(sample, tissues) for sample in self.samples], reason)
 
     def keep_one_each(self, patients: Mapping[str, str]) -> None:
@@ -139,23 +142,28 @@ def assemble_cohort(
     X = _finish(genes, rows, wanted, chosen)
     y = make_outcome(outcome["time"][X.index], outcome["status"][X.index])
     left_out = pd.Series(chosen.left_out, name="reason", dtype=object).rename_axis("sample")
-    return Cohort(X, y, endpoint, chosen.notes, left_out)
+    return Cohort(X, y, endpoint, chosen.notes, left_out, list(table.cells.columns))
 
 
 def read_new_patients(
-    expression: Source, clinical: Source | None, genes: Collection[str], columns: Sequence[str]
+    expression: Source,
+    clinical: Source | None,
+    genes: Collection[str],
+    columns: Sequence[str],
+    sample_map: Mapping[str, str] | None = None,
+    tissues: Collection[str] | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """X for prediction, chosen as `read_cohort` would but with no need of an outcome; and the notes."""
     if clinical is not None:
         table = load_clinical(clinical)
         wanted = _wanted_columns(table, columns)
-        values, rows, chosen = _join(expression, table, wanted, [], None, None)
+        values, rows, chosen = _join(expression, table, wanted, [], sample_map, tissues)
         return _finish(values, rows, wanted, chosen), chosen.notes
     notes: list[str] = []
     matrix = load_matrix(expression)
     values = samples_by_genes(matrix, guess_orientation(matrix, notes, genes), notes)
     chosen = _Selection(values.index, notes)
-    chosen.keep_tissues(None)
+    chosen.keep_tissues(tissues)
     return _finish(values, pd.DataFrame(index=values.index), {}, chosen), notes
 
 
@@ -178,12 +186,7 @@ def _join(
     matrix, genes_in, identifier = _find_identifiers(load_matrix(expression), table, aliases)
     genes = samples_by_genes(matrix, genes_in, notes)
     chosen = _Selection(genes.index, notes)
-    codes = (
-        None
-        if tissues is None
-        else [f"{code:0>2}" for code in ([tissues] if isinstance(tissues, str) else tissues)]
-    )
-    chosen.keep_tissues(codes)
+    chosen.keep_tissues(tissues)
 
     known = list(dict.fromkeys(filter(None, table.identifiers(identifier))))
     positions = match_identifiers((aliases.get(sample, sample) for sample in chosen.samples), known)

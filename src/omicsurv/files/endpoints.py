@@ -49,8 +49,9 @@ class Endpoint:
         return [self.time, *self.follow_up, self.event]
 
     def describe(self) -> str:
-        others = f" for deaths and from {' or '.join(self.follow_up)} for the others" * bool(self.follow_up)
-        return f"Time was taken from {self.time}{others}, and the event from {self.event}."
+        last_seen = " or ".join(map(repr, self.follow_up))
+        others = f" for deaths and from {last_seen} for the others" if last_seen else ""
+        return f"Time was taken from the column {self.time!r}{others}, and the event from {self.event!r}."
 
     def values(self, table: pd.DataFrame, decimal: str | None, event_value: Any) -> tuple[Floats, Floats]:
         """Times and statuses, NaN where missing."""
