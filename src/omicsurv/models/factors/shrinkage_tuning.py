@@ -88,7 +88,7 @@ class HeldOutPatients:
                     for half, scatter in zip(halves, fold.scatters, strict=True)
                 )
         tested = sizes[:, 0] > 0
-        errors = 1 - explained[tested] / sizes[tested] / max(np.count_nonzero(genes), 1)
+        errors = 1 - explained[tested] / sizes[tested] / genes.sum()
         spread = errors.std(axis=0, ddof=1) / np.sqrt(len(errors))
         return pd.DataFrame({"error": errors.mean(axis=0), "se": spread})
 

@@ -25,14 +25,14 @@ class Structure:
         self.separable = [k for k, size in enumerate(blocks.full_sizes) if size >= min_stratum_size(1)]
         if len(blocks.full_sizes) == 1:
             self.separable = []
-        self.components = []
+        self.components: list[tuple[Floats, dict[int, Floats]]] = []
         self.pooled_errors, self.projection_errors = np.zeros((2, len(blocks.strata), most))
         self.separate_errors = np.zeros_like(self.pooled_errors)
         for fold in range(FOLDS):
             self._add_fold(blocks.block(fold))
 
     def _add_fold(self, block: Block) -> None:
-        test, counts = np.concatenate(block.test), np.arange(1, self.most + 1)
+        test, counts = np.concatenate(block.test), range(1, self.most + 1)
         variances, pooled = block.components(np.concatenate(block.train), self.most)
         errors = block.errors(test, pooled, np.diag(inverse_root(variances) ** 2))
         self.pooled_errors[test] = self.separate_errors[test] = errors
@@ -75,7 +75,7 @@ class Structure:
         for rows in groups:
             spectrum[: len(rows)] += np.linalg.eigvalsh(gram[np.ix_(rows, rows)])[::-1]
         spectrum = np.maximum(spectrum, 1e-12 * spectrum[0]) / spectrum.sum()
-        n, counts = np.mean([len(rows) for rows in groups]), np.arange(1, self.most + 1)
+        n, counts = sum(map(len, groups)) / len(groups), np.arange(1, self.most + 1)
         left = np.cumsum(spectrum[::-1])[::-1][counts]
         bai_ng = np.log(left) + counts * (n + p) / (n * p) * np.log(min(n, p))
         return bai_ng, spectrum[counts - 1] / spectrum[counts]

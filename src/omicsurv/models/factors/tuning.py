@@ -69,7 +69,7 @@ def _fit(
 def _choose_structure(
     sample: Sample, n_factors: Any, pooling: Any, cap: int | None, tables: dict[str, pd.DataFrame]
 ) -> tuple[int, float]:
-    freedom, genes = len(sample.pooled.rows) - len(sample.strata), np.count_nonzero(sample.scale)
+    freedom, genes = len(sample.pooled.rows) - len(sample.strata), int(np.count_nonzero(sample.scale))
     structure, q = None, n_factors
     if isinstance(n_factors, str):
         structure = Structure(Blocks(sample), max(min(MAX_SEARCHED, freedom // 3, genes // 2), 1))
