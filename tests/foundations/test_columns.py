@@ -61,3 +61,12 @@ def test_counts_are_transformed_alike_in_training_and_prediction():
 def test_repeated_names_are_refused(X):
     with pytest.raises(ValueError, match="more than one column named A"):
         learn(X.rename(columns={"B": "A"}))
+
+
+@pytest.mark.parametrize("clinical", [{}, {"stage": list("ababab")}])
+def test_genes_stay_a_view_beside_covariates(clinical):
+    values = np.random.default_rng(0).standard_normal((6, 5))
+    X = pd.DataFrame(values).add_prefix("g").assign(**clinical)
+    genes = learn_columns(X, covariates=["g0", *clinical])[1].genes
+    assert_array_equal(genes, values[:, 1:])
+    assert np.shares_memory(genes, X["g2"].to_numpy())

@@ -14,10 +14,7 @@ _FEW_COLUMNS = 100
 def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:
     """The given columns as float64: a view of the user's memory where they form one block."""
     if frame.shape[1] - len(positions) <= _FEW_COLUMNS and (np.diff(positions) == 1).all():
-        # Before pandas 3, a slice of a frame with mixed types is a copy; deleting a column is not.
-        genes = frame.copy(deep=False)
-        for name in frame.columns.delete(positions):
-            del genes[name]
+        genes = _slice_columns(frame, positions[0], positions[-1])
     else:
         genes = frame.iloc[:, positions]
     odd_dtypes = {dtype for dtype in set(genes.dtypes.array) if dtype.kind not in "fiub"}
@@ -26,6 +23,17 @@ def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:
         genes = genes.apply(pd.to_numeric)
     values = genes.to_numpy(dtype=float)
     return values if values.itemsize in values.strides else np.ascontiguousarray(values)
+
+
+def _slice_columns(frame: pd.DataFrame, first: int, last: int) -> pd.DataFrame:
+    """Before pandas 3, slicing copies a frame of several blocks, and deleting shatters a frame of one."""
+    rest, names = frame.copy(deep=False), frame.columns
+    for name in [*names[:first], *names[:last:-1]]:
+        start = rest.columns.get_loc(names[first])
+        if np.may_share_memory(rest.iloc[:, start : start + 1].to_numpy(), rest.iloc[:, start].to_numpy()):
+            return rest.iloc[:, start : start + 1 + last - first]
+        del rest[name]
+    return rest
 
 
 def _refuse_text(columns: pd.DataFrame) -> None:
