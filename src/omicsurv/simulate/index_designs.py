@@ -56,21 +56,24 @@ def index_design(
     directions = [TABLE_3_COEFFICIENTS if name == "table 3" else FIVE_COEFFICIENTS]
     coef = np.transpose([*directions, SECOND_COEFFICIENTS] if name == "two indices" else directions)
     x = rng.standard_normal((n, len(coef)))
-    time = _event_times(name, x @ coef, rng)
+    time = event_times(name, x @ coef, rng)
+    X = pd.DataFrame(x, columns=[f"x{number + 1}" for number in range(len(coef))])
+    return IndexCohort(X, censor(name, time, x, share, rng), coef, time)
 
-    # One constant shifts or scales the censoring times, so that the wanted share is censored.
+
+def censor(name: str, time: Floats, x: Floats, share: float, rng: np.random.Generator) -> np.ndarray:
+    """One constant shifts or scales the design's censoring times, so that `share` are censored."""
     if name == "scenario 1":
         limit = ndtr(2 * x[:, 1] + 2 * x[:, 2])
         limit = np.maximum(limit + np.quantile(time - limit, 1 - share), 0.0)
     else:
-        limit = rng.exponential(size=n) * (1.0 if name == "table 3" else np.exp(x[:, 1] / 2))
+        limit = rng.exponential(size=len(x)) * (1.0 if name == "table 3" else np.exp(x[:, 1] / 2))
         limit *= np.quantile(time / limit, 1 - share)
-    limit = limit if share else np.full(n, np.inf)
-    X = pd.DataFrame(x, columns=[f"x{number + 1}" for number in range(len(coef))])
-    return IndexCohort(X, make_outcome(np.minimum(time, limit), time <= limit), coef, time)
+    limit = limit if share else np.full(len(x), np.inf)
+    return make_outcome(np.minimum(time, limit), time <= limit)
 
 
-def _event_times(name: str, indices: Floats, rng: np.random.Generator) -> Floats:
+def event_times(name: str, indices: Floats, rng: np.random.Generator) -> Floats:
     z, n = indices[:, 0], len(indices)
     if name == "scenario 1":
         return np.abs(z) / (2 + (z + 1.5) ** 2) + rng.uniform(size=n) / 2
