@@ -1,5 +1,7 @@
 """Expression values: from users' columns to one finite matrix."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,14 @@ from omicsurv.foundations.errors import listed
 
 GENE_TRANSFORMS = (None, "log2", "log-cpm")
 _FEW_COLUMNS = 100
+
+
+def gene_positions(genes: pd.Index, wanted: Any) -> Ints:
+    """Where each name is among the genes, or -1. The number 7157 and the text "7157" are one name."""
+    wanted = pd.Index(np.asarray(wanted, dtype=object))
+    if genes.inferred_type != wanted.inferred_type and (as_text := genes.astype(str)).is_unique:
+        genes, wanted = as_text, wanted.astype(str)
+    return genes.get_indexer(wanted)
 
 
 def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:

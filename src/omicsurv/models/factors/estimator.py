@@ -12,6 +12,7 @@ from omicsurv.foundations.arrays import Bools, Floats
 from omicsurv.foundations.columns import Columns, Design, learn_columns
 from omicsurv.foundations.errors import FitWarning, check_number, listed, notify
 from omicsurv.foundations.estimator import Estimator
+from omicsurv.foundations.gene_columns import gene_positions
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.models.factors import pathways
 from omicsurv.models.factors.fitting import FactorMap, Fit, cosines
@@ -168,7 +169,7 @@ class SparseFactorModel(TransformerMixin, Estimator):
         if self.unpenalized is None:
             return penalised
         wanted = [self.unpenalized] if np.isscalar(self.unpenalized) else list(self.unpenalized)
-        positions = pathways.gene_positions(columns.genes, wanted)
+        positions = gene_positions(columns.genes, wanted)
         if absent := [gene for gene, position in zip(wanted, positions, strict=True) if position < 0]:
             if len(absent) == len(wanted):
                 raise ValueError(f"None of the unpenalized genes ({listed(absent)}) is a gene of X.")

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from omicsurv._kernels.admm import Solver, SparseRows
 from omicsurv.foundations.arrays import Bools, Ints
 from omicsurv.foundations.errors import listed, notify
+from omicsurv.foundations.gene_columns import gene_positions
 
 MIN_SET_SIZE = 3
 _COLUMN_NAMES = {"source": "set", "target": "gene", "weight": "sign"}
@@ -76,14 +77,6 @@ def notify_overlap(membership: Membership) -> None:
             f"{dropped} of {len(membership.overlap)} gene sets have fewer than {MIN_SET_SIZE} genes in X and "
             f"were left out; the others cover {len(membership.genes)} genes. See gene_set_overlap_."
         )
-
-
-def gene_positions(genes: pd.Index, wanted: Any) -> Ints:
-    """Where each name is among the genes, or -1. The number 7157 and the text "7157" are one name."""
-    wanted = pd.Index(np.asarray(wanted, dtype=object))
-    if genes.inferred_type != wanted.inferred_type and (as_text := genes.astype(str)).is_unique:
-        genes, wanted = as_text, wanted.astype(str)
-    return genes.get_indexer(wanted)
 
 
 def _as_table(gene_sets: Any) -> pd.DataFrame:
