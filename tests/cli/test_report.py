@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import omicsurv as osv
+
 GENES = ["<b>x", "=1+1", r"$\oops$", "癌\x1b"]
 # Measures the report inside a frame, since the report itself allows no script.
 VIEWER = """<pre id="found"></pre><iframe src="report.html" width="900" onload="
@@ -33,7 +35,9 @@ def text_of(folder):
 def odd_names(run, cohort, tmp_path_factory):
     """A factor model whose leading genes, pathway and strata have names that look like markup."""
     out = tmp_path_factory.mktemp("odd")
-    renamed = dict(zip(cohort.gene_sets["proliferation"], GENES, strict=False))
+    renamed = dict(
+        zip(osv.screen(cohort.X.iloc[:, :-2], cohort.y).sort_values("p").index, GENES, strict=False)
+    )
     X = cohort.X.rename(columns=renamed).rename(index={"P001": "@home"})
     X["subtype"] = X["subtype"].replace({"luminal": "<i>A", "basal": "-ve"})
     sets = {

@@ -53,7 +53,7 @@ class Commands(click.Group):
         except MemoryError as error:
             raise click.ClickException("There is not enough memory. Fewer --jobs need less.") from error
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+            click.echo("\nInterrupted.", err=True)
             ctx.exit(INTERRUPTED)
 
 

@@ -1,7 +1,7 @@
 """From the options to a cohort and its models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -64,38 +64,44 @@ class CohortOptions:
         return Study(cohort, files, n_genes, covariates, self.strata, transform, command, console.notices)
 
 
-def build_models(
-    kinds: Sequence[str],
-    study: Study,
-    gene_sets: Sequence[Path],
-    unpenalized: Path | None,
-    settings: dict[str, Any],
-    console: Console,
-) -> dict[str, Any]:
-    """Unfitted models by kind. A setting goes to each model that has it."""
-    models = {kind: getattr(osv, MODELS[kind])(gene_transform=study.transform) for kind in kinds}
-    for kind, model in models.items():
-        if kind != "factor":
-            model.set_params(covariates=study.clinical_columns or None)
-            continue
-        model.set_params(strata=study.strata, covariates=study.covariates or None)
-        if gene_sets:
+@dataclass(frozen=True)
+class ModelOptions:
+    kinds: Sequence[str]
+    gene_sets: Sequence[Path] = ()
+    symbols: Path | None = None
+    unpenalized: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def take(cls, kinds: Sequence[str], given: dict[str, Any]) -> "ModelOptions":
+        """Move the models' options out of `given`, and refuse those that none of the models has."""
+        options = cls(kinds, **{each.name: given.pop(each.name) for each in fields(cls)[1:]})
+        if (options.gene_sets or options.unpenalized) and "factor" not in kinds:
+            raise click.UsageError("--gene-sets and --unpenalized need --model factor.")
+        if options.symbols and not options.gene_sets:
+            raise click.UsageError("--symbols needs --gene-sets.")
+        known = {name for kind in kinds for name in getattr(osv, MODELS[kind])().get_params()} - _OWN_OPTIONS
+        if unknown := [name for name in options.settings if name not in known]:
+            raise click.UsageError(
+                f"--set cannot set {listed(unknown)}. It takes {listed(sorted(known), 30)}."
+            )
+        return options
+
+    def build(self, study: Study, console: Console) -> dict[str, Any]:
+        """Unfitted models by kind. A setting goes to each model that has it."""
+        models = {kind: getattr(osv, MODELS[kind])(gene_transform=study.transform) for kind in self.kinds}
+        for kind, model in models.items():
+            own = model.get_params()
+            model.set_params(**{name: value for name, value in self.settings.items() if name in own})
+            if kind == "factor":
+                model.set_params(strata=study.strata, covariates=study.covariates or None)
+            else:
+                model.set_params(covariates=study.clinical_columns or None)
+        if self.gene_sets:
             with console.step("Reading the gene sets"):
-                model.set_params(
-                    gene_sets=osv.read_gene_sets(gene_sets[0] if len(gene_sets) == 1 else list(gene_sets))
+                models["factor"].set_params(
+                    gene_sets=osv.read_gene_sets(self.gene_sets, symbols=self.symbols)
                 )
-        if unpenalized:
-            model.set_params(unpenalized=read_gene_list(unpenalized))
-    for model in models.values():
-        own = model.get_params(deep=False).keys() - _OWN_OPTIONS
-        model.set_params(**{name: value for name, value in settings.items() if name in own})
-    return models
-
-
-def check_model_options(kinds: Sequence[str], has_genes_named: bool, settings: dict[str, Any]) -> None:
-    """Refuse, before any file is read, the options that none of the models takes."""
-    if has_genes_named and "factor" not in kinds:
-        raise click.UsageError("--gene-sets and --unpenalized need --model factor.")
-    known = {name for kind in kinds for name in getattr(osv, MODELS[kind])().get_params()} - _OWN_OPTIONS
-    if unknown := [name for name in settings if name not in known]:
-        raise click.UsageError(f"--set cannot set {listed(unknown)}. It takes {listed(sorted(known), 30)}.")
+        if self.unpenalized:
+            models["factor"].set_params(unpenalized=read_gene_list(self.unpenalized))
+        return models

@@ -88,9 +88,9 @@ models = _together(
     click.option("--strata", metavar="COL", help="A column of subtypes. For acpr and cpr it is a covariate."),
     click.option(
         "--gene-sets",
-        type=FILE,
+        type=click.Path(exists=True, path_type=Path),
         multiple=True,
-        help="Pathways for the factor model: GMT, a signed table or KGML.",
+        help="Pathways for the factor model: GMT, a signed table, or KGML files or their folder.",
     ),
     click.option(
         "--unpenalized", type=FILE, help="Genes, one a line, that the factor model does not shrink."

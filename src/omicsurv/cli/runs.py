@@ -11,7 +11,7 @@ import click
 import omicsurv as osv
 from omicsurv.cli import analysis
 from omicsurv.cli.console import Console
-from omicsurv.cli.inputs import CohortOptions, build_models, check_model_options
+from omicsurv.cli.inputs import CohortOptions, ModelOptions
 from omicsurv.cli.outputs import as_tsv, check_writable, replacing, show, write_text
 from omicsurv.cli.predictions import note_other_scale, prediction_table, read_patients
 from omicsurv.cli.workers import connect
@@ -25,9 +25,6 @@ def fit(
     *,
     out: Path,
     model: str,
-    gene_sets: Sequence[Path],
-    unpenalized: Path | None,
-    settings: dict[str, Any],
     times: list[float] | None,
     splits: int,
     bootstrap: int,
@@ -36,19 +33,16 @@ def fit(
     jobs: int,
     scheduler: str | None,
     quiet: bool,
-    **cohort: Any,
+    **given: Any,
 ) -> None:
     console = Console(quiet)
     if 1 in (splits, bootstrap):
         raise click.UsageError("--splits and --bootstrap take 0, or at least 2.")
     check_writable(out)
-    check_model_options([model], bool(gene_sets or unpenalized), settings)
+    models = ModelOptions.take([model], given)
     with connect(jobs, scheduler) as workers:
-        study = CohortOptions(**cohort).read(console)
-        study.models, study.seed = (
-            build_models([model], study, gene_sets, unpenalized, settings, console),
-            seed,
-        )
+        study = CohortOptions(**given).read(console)
+        study.models, study.seed = models.build(study, console), seed
         analysis.fit_models(study, times, workers, console)
         if splits:
             # A prediction may be for any time, but accuracy can be measured only within follow-up.
@@ -73,23 +67,20 @@ def evaluate(
     *,
     out: Path,
     kinds: Sequence[str],
-    gene_sets: Sequence[Path],
-    unpenalized: Path | None,
-    settings: dict[str, Any],
     times: list[float] | None,
     splits: int,
     seed: int,
     jobs: int,
     scheduler: str | None,
     quiet: bool,
-    **cohort: Any,
+    **given: Any,
 ) -> None:
     console = Console(quiet)
     check_writable(out)
-    check_model_options(kinds, bool(gene_sets or unpenalized), settings)
+    models = ModelOptions.take(kinds, given)
     with connect(jobs, scheduler) as workers:
-        study = CohortOptions(**cohort).read(console)
-        study.models, study.seed = build_models(kinds, study, gene_sets, unpenalized, settings, console), seed
+        study = CohortOptions(**given).read(console)
+        study.models, study.seed = models.build(study, console), seed
         analysis.evaluate_models(study, splits, times, workers, console)
     with replacing(out, analysis.EVALUATION_FILES * (out / "performance.tsv").exists()) as folder:
         analysis.write_evaluation(study.evaluation, folder)
@@ -99,13 +90,13 @@ def evaluate(
 
 
 def screen(
-    *, out: Path, method: str, require_fit: bool, check_models: bool, jobs: int, quiet: bool, **cohort: Any
+    *, out: Path, method: str, require_fit: bool, check_models: bool, jobs: int, quiet: bool, **given: Any
 ) -> None:
     console = Console(quiet)
     if require_fit and method != "saft":
         raise click.UsageError("--require-fit needs --method saft.")
     check_writable(out)
-    study = CohortOptions(**cohort).read(console)
+    study = CohortOptions(**given).read(console)
     X, y = study.cohort.X, study.cohort.y
     shared = {"covariates": study.covariates or None, "gene_transform": study.transform, "n_jobs": jobs}
     with console.step("Screening the genes"):
@@ -161,11 +152,8 @@ def demo(*, out: Path, seed: int, jobs: int, scheduler: str | None, quiet: bool)
         with console.step("Simulating a cohort"):
             expression, clinical, gene_sets = osv.simulate.example_cohort(random_state=seed).write(name)
         study = CohortOptions(expression, clinical, covariates=["age"], strata="subtype").read(console)
-        study.models, study.seed = (
-            build_models(["factor", "acpr"], study, [gene_sets], None, {}, console),
-            seed,
-        )
-        study.simulated = True
+        study.models = ModelOptions(["factor", "acpr"], [gene_sets]).build(study, console)
+        study.seed, study.simulated = seed, True
         analysis.fit_models(study, None, workers, console)
         analysis.evaluate_models(study, _DEMO_SPLITS, None, workers, console)
         analysis.bootstrap_models(study, _DEMO_REPLICATES, "all", workers, console)

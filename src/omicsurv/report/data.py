@@ -30,7 +30,8 @@ def data_section(study: Study) -> Section:
     rows = [_follow_up_row("All", y)]
     if strata is not None:
         rows += [
-            _follow_up_row(f"{study.strata} {name}", y[strata == name]) for name in strata.cat.categories
+            _follow_up_row(f"{study.strata} {name}", y[(strata == name).to_numpy()])
+            for name in strata.cat.categories
         ]
     blocks.append(Table(f"Follow-up{unit}. Median follow-up is by reverse Kaplan-Meier.", header, rows))
     if study.covariates:
