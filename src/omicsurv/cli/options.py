@@ -93,6 +93,9 @@ models = _together(
         help="Pathways for the factor model: GMT, a signed table, or KGML files or their folder.",
     ),
     click.option(
+        "--symbols", type=FILE, help="Two columns: the gene sets' identifiers, then the genes' names."
+    ),
+    click.option(
         "--unpenalized", type=FILE, help="Genes, one a line, that the factor model does not shrink."
     ),
     click.option(
