@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "resort.h"
+#include "vector_math.h"
 
 /* Patients in a block, whose partial results stay in the first cache. */
 enum { BLOCK = 512 };
@@ -43,24 +44,14 @@ static void impute(const double *sorted, const int64_t *order, const double *sig
         imputed[order[end]] = beyond = sorted[end];
         at_risk = fabs(signed_weight[order[end]]);
     }
-    for (; end > 0; end -= BLOCK) {
-        const int64_t count = end < BLOCK ? end : BLOCK, *patient = order + end - count;
-        const double *residual = sorted + end - count;
-        double weight[BLOCK], kept[BLOCK], added[BLOCK];
-        for (int64_t k = count - 1; k >= 0; k--) {
-            weight[k] = signed_weight[patient[k]];
-            kept[k] = at_risk += fabs(weight[k]);
-        }
-        OSV_SIMD
-        for (int64_t k = 0; k < count; k++) {
-            const double hazard = (weight[k] > 0.0 ? weight[k] : 0.0) / kept[k];
-            kept[k] = 1.0 - hazard;
-            added[k] = hazard * residual[k];
-        }
-        for (int64_t k = count - 1; k >= 0; k--) added[k] = beyond = kept[k] * beyond + added[k];
-        OSV_SIMD
-        for (int64_t k = 0; k < count; k++) added[k] = copysign(1.0, weight[k]) < 0.0 ? added[k] : residual[k];
-        for (int64_t k = 0; k < count; k++) imputed[patient[k]] = added[k];
+    /* No branch on the status, and only one multiply-add waits for the patient before. */
+    for (int64_t k = end - 1; k >= 0; k--) {
+        const double weight = signed_weight[order[k]], residual = sorted[k];
+        const double censored = (double)(int64_t)(osv_bits(weight) >> 63);
+        at_risk += fabs(weight);
+        const double hazard = (weight - censored * weight) / at_risk;
+        beyond = (1.0 - hazard) * beyond + hazard * residual;
+        imputed[order[k]] = residual + censored * (beyond - residual);
     }
 }
 
