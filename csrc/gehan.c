@@ -35,14 +35,16 @@ static double add_pairs(const struct gehan_sample *sample, int64_t event, int64_
         for (int64_t c = 0; c < sample->d; c++) {
             const double *column = sample->columns + c * sample->n, own = column[event];
             OSV_SIMD
-            for (int64_t j = 0; j < count; j++) squares[j] += (column[first + j] - own) * (column[first + j] - own);
+            for (int64_t j = 0; j < count; j++)
+                squares[j] += (column[first + j] - own) * (column[first + j] - own);
         }
         OSV_SIMD_SUM(loss, all_slopes, all_curvatures)
         for (int64_t j = 0; j < count; j++) {
             /* Patients with equal covariates add only a constant, and would swamp the curvature. */
             const double width = sqrt(squares[j] + 1e-200), per_width = 1.0 / width;
             const double gap = residual[j] - own_residual, pair = own_weight * weight[j];
-            const double widths = fabs(gap) * per_width, x = widths < OSV_GEHAN_REACH ? widths : OSV_GEHAN_REACH;
+            const double widths = fabs(gap) * per_width;
+            const double x = widths < OSV_GEHAN_REACH ? widths : OSV_GEHAN_REACH;
             const double density = width > 1e-10 ? 0.3989422804014327 * osv_exp(-0.5 * x * x) : 0.0;
             const double tail = density * mills_ratio(x), step = pair * (gap > 0.0 ? 1.0 - tail : tail);
             bend[j] = pair * density * per_width;

@@ -14,9 +14,9 @@ struct gehan_sample {
 };
 
 struct gehan_loops {
-    /* Returns the loss of the pairs (event, j), first <= j < end. With s and c the first and second derivatives
-     * of a pair's loss in e_j - e_event, it adds -s to slope[event] and s to slope[j], c to curvature[] of both,
-     * and c times row j to `pull` (d numbers). */
+    /* Returns the loss of the pairs (event, j), first <= j < end. With s and c the first and second
+     * derivatives of a pair's loss in e_j - e_event, it adds -s to slope[event] and s to slope[j], c to
+     * curvature[] of both, and c times row j to `pull` (d numbers). */
     double (*add_pairs)(const struct gehan_sample *sample, int64_t event, int64_t first, int64_t end,
                         double *slope, double *curvature, double *pull);
 };

@@ -30,16 +30,23 @@ struct shape {
     double a, b, per_a, per_b, per_sum;
 };
 
-OSV_INLINE struct shape shape_of(double a, double b) { return (struct shape){a, b, 1.0 / a, 1.0 / b, 1.0 / (a + b)}; }
+OSV_INLINE struct shape shape_of(double a, double b)
+{
+    return (struct shape){a, b, 1.0 / a, 1.0 / b, 1.0 / (a + b)};
+}
 
 /* g and its first two derivatives. Where an exponential would overflow, g is a straight line. */
 OSV_INLINE double exponent(double a, double b, double per_a, double per_b, double per_sum, double w,
                            double *slope, double *bend)
 {
-    const double below = w < 500.0 * per_a ? w : 500.0 * per_a, inside = below > -500.0 * per_b ? below : -500.0 * per_b;
+    const double below = w < 500.0 * per_a ? w : 500.0 * per_a;
+    const double inside = below > -500.0 * per_b ? below : -500.0 * per_b;
     const double up = osv_exp_excess(a * inside), down = osv_exp_excess(-b * inside);
     const double excess = (b * up + a * down) * per_sum;
-    *slope = (inside + (up - down) * per_sum) / (1.0 + excess);
+    /* exp(x) - 1 is the excess plus x, until x is so low that the 1 is lost in that sum. */
+    const double rise = a * inside < -40.0 ? -1.0 : up + a * inside;
+    const double fall = b * inside > 40.0 ? -1.0 : down - b * inside;
+    *slope = (rise - fall) * per_sum / (1.0 + excess);
     *bend = fabs((1.0 + a * *slope) * (1.0 - b * *slope));
     return osv_log1p(excess) * (per_a * per_b) + (w - inside) * (w > 0.0 ? per_b : -per_a);
 }
@@ -47,11 +54,12 @@ OSV_INLINE double exponent(double a, double b, double per_a, double per_b, doubl
 static void exponents(struct shape s, const double *w, int64_t n, double *g, double *slope, double *bend)
 {
     OSV_SIMD
-    for (int64_t i = 0; i < n; i++) g[i] = exponent(s.a, s.b, s.per_a, s.per_b, s.per_sum, w[i], slope + i, bend + i);
+    for (int64_t i = 0; i < n; i++)
+        g[i] = exponent(s.a, s.b, s.per_a, s.per_b, s.per_sum, w[i], slope + i, bend + i);
 }
 
-/* For each of up to BLOCK intervals, which start at `from` and have the signed length `span` (or, for those
- * that are `far`, decay over it): the integrals of exp(offset - g) and of that times the distance from `from`. */
+/* For each of up to BLOCK intervals, which start at `from` and have the signed length `span` (or, if `far`,
+ * decay over it): the integrals of exp(offset - g) and of that times the distance from `from`. */
 static void integrate(struct shape s, const double *from, const double *span, const double *far,
                       const double *offset, int64_t n, double *area, double *moment)
 {
@@ -63,11 +71,13 @@ static void integrate(struct shape s, const double *from, const double *span, co
         OSV_SIMD
         for (int64_t i = 0; i < n; i++) {
             distance[i] = span[i] * (far[i] > 0.0 ? far_node : near_node);
-            level[i] = offset[i] - exponent(s.a, s.b, s.per_a, s.per_b, s.per_sum, from[i] + distance[i], slope + i, bend + i);
+            const double w = from[i] + distance[i];
+            level[i] = offset[i] - exponent(s.a, s.b, s.per_a, s.per_b, s.per_sum, w, slope + i, bend + i);
         }
         OSV_SIMD
         for (int64_t i = 0; i < n; i++) {
-            const double term = fabs(span[i]) * (far[i] > 0.0 ? far_weight : near_weight) * osv_exp(level[i] < 1.0 ? level[i] : 1.0);
+            const double weight = fabs(span[i]) * (far[i] > 0.0 ? far_weight : near_weight);
+            const double term = weight * osv_exp(level[i] < 1.0 ? level[i] : 1.0);
             area[i] += term;
             moment[i] += term * distance[i];
         }
@@ -83,8 +93,10 @@ static void prepare_side(double a, double b, struct genf_side *side)
     int64_t last = 0;
     for (;; last++) {
         side->knot[last] = w;
-        if (exponent(a, b, s.per_a, s.per_b, s.per_sum, w, &slope, &bend) > FAR || last == OSV_GENF_KNOTS - 1) break;
-        span[last] = fmin(1.5 * s.per_sum + 0.5 * fmax(w - corner, 0.0), 1.0 / (0.25 * slope + 0.8 * sqrt(bend)));
+        if (exponent(a, b, s.per_a, s.per_b, s.per_sum, w, &slope, &bend) > FAR || last == OSV_GENF_KNOTS - 1)
+            break;
+        span[last] =
+            fmin(1.5 * s.per_sum + 0.5 * fmax(w - corner, 0.0), 1.0 / (0.25 * slope + 0.8 * sqrt(bend)));
         w += span[last];
     }
     span[last] = 1.0 / slope;
@@ -102,7 +114,8 @@ static void prepare_side(double a, double b, struct genf_side *side)
 
 static void prepare(double Q, double P, struct genf_law *law)
 {
-    const double larger = fmax((sqrt(Q * Q + 2.0 * P) + fabs(Q)) / 2.0, TINY), smaller = fmax(P / (2.0 * larger), TINY);
+    const double larger =
+        fmax((sqrt(Q * Q + 2.0 * P) + fabs(Q)) / 2.0, TINY), smaller = fmax(P / (2.0 * larger), TINY);
     const double a = Q < 0.0 ? smaller : larger, b = Q < 0.0 ? larger : smaller;
     prepare_side(a, b, &law->right);
     prepare_side(b, a, &law->left);
@@ -127,12 +140,13 @@ static int64_t panel_of(const struct genf_side *side, double distance)
 }
 
 /* Each point's tail is integrated away from the mode, so that both tails keep their relative accuracy. */
-static void survival_block(const struct genf_law *law, const double *w, int64_t n, double *value, double *slope,
-                           double *bend, double *mean)
+static void survival_block(const struct genf_law *law, const double *w, int64_t n, double *value,
+                           double *slope, double *bend, double *mean)
 {
     const struct shape s = shape_of(law->right.a, law->right.b);
     const double total = law->total, whole_moment = law->right.moment[0] - law->left.moment[0];
-    double g[BLOCK], span[BLOCK], far[BLOCK], area[BLOCK], moment[BLOCK], outer_area[BLOCK], outer_moment[BLOCK];
+    double g[BLOCK], span[BLOCK], far[BLOCK], area[BLOCK], moment[BLOCK];
+    double outer_area[BLOCK], outer_moment[BLOCK];
     exponents(s, w, n, g, slope, bend);
     for (int64_t i = 0; i < n; i++) {
         const struct genf_side *side = w[i] < 0.0 ? &law->left : &law->right;
@@ -148,9 +162,11 @@ static void survival_block(const struct genf_law *law, const double *w, int64_t 
         /* `ratio` is the tail over the density, and `reach` the tail's mean less w. */
         const double height = osv_exp(-g[i]), per_height = far[i] > 0.0 ? 0.0 : 1.0 / height;
         const double curving = bend[i] * span[i] * span[i];
-        const double ratio = g[i] > REMOTE ? fabs(span[i]) * (1.0 - curving) : area[i] + outer_area[i] * per_height;
+        const double ratio =
+            g[i] > REMOTE ? fabs(span[i]) * (1.0 - curving) : area[i] + outer_area[i] * per_height;
         const double outer = (w[i] < 0.0 ? -outer_moment[i] : outer_moment[i]) - w[i] * outer_area[i];
-        const double reach = g[i] > REMOTE ? span[i] * (1.0 - 2.0 * curving) : (moment[i] + outer * per_height) / ratio;
+        const double reach =
+            g[i] > REMOTE ? span[i] * (1.0 - 2.0 * curving) : (moment[i] + outer * per_height) / ratio;
         const double tail = ratio * height, rest = total - tail;
         const double hazard = w[i] < 0.0 ? height / rest : 1.0 / ratio;
         const double rise = g[i] > REMOTE && w[i] > 0.0 ? bend[i] : hazard * (hazard - slope[i]);
@@ -165,8 +181,10 @@ static void survival_block(const struct genf_law *law, const double *w, int64_t 
 static void survival(const struct genf_law *law, const double *w, int64_t n, double *value, double *slope,
                      double *bend, double *mean)
 {
-    for (int64_t i = 0; i < n; i += BLOCK)
-        survival_block(law, w + i, n - i < BLOCK ? n - i : BLOCK, value + i, slope + i, bend + i, mean ? mean + i : 0);
+    for (int64_t i = 0; i < n; i += BLOCK) {
+        const int64_t count = n - i < BLOCK ? n - i : BLOCK;
+        survival_block(law, w + i, count, value + i, slope + i, bend + i, mean ? mean + i : 0);
+    }
 }
 
 OSV_INLINE double dot(const double *first, const double *second, int64_t n)
@@ -177,9 +195,9 @@ OSV_INLINE double dot(const double *first, const double *second, int64_t n)
     return sum;
 }
 
-static double add_patients(const struct genf_law *law, int events, const double *log_time, const double *weight,
-                           const double *columns, int64_t stride, int64_t n, int64_t d, const double *coef,
-                           double scale, double *gradient, double *hessian)
+static double add_patients(const struct genf_law *law, int events, const double *log_time,
+                           const double *weight, const double *columns, int64_t stride, int64_t n, int64_t d,
+                           const double *coef, double scale, double *gradient, double *hessian)
 {
     const double per_scale = 1.0 / scale;
     double loss = 0.0;
@@ -203,7 +221,8 @@ static double add_patients(const struct genf_law *law, int events, const double 
         gradient[d] -= dot(slope, w, count);
         if (!hessian) continue;
         for (int64_t j = 0; j < d; j++) {
-            for (int64_t i = 0; i < count; i++) value[i] = bend[i] * x[j * stride + i] * (per_scale * per_scale);
+            for (int64_t i = 0; i < count; i++)
+                value[i] = bend[i] * x[j * stride + i] * (per_scale * per_scale);
             for (int64_t k = 0; k <= j; k++) hessian[j * (d + 1) + k] += dot(value, x + k * stride, count);
             hessian[d * (d + 1) + j] += dot(mixed, x + j * stride, count) * per_scale;
         }

@@ -37,9 +37,9 @@ struct generalized_f_loops {
     /* Adds the weighted terms of n patients, all events or all censored, to minus the log-likelihood of
      * W = (log_time - columns' coef) / scale, which it returns, and to its derivatives in (coef, log scale).
      * The d columns lie `stride` apart. `hessian`, (d + 1) x (d + 1), may be null; its lower half is used. */
-    double (*add_patients)(const struct genf_law *law, int events, const double *log_time, const double *weight,
-                           const double *columns, int64_t stride, int64_t n, int64_t d, const double *coef,
-                           double scale, double *gradient, double *hessian);
+    double (*add_patients)(const struct genf_law *law, int events, const double *log_time,
+                           const double *weight, const double *columns, int64_t stride, int64_t n, int64_t d,
+                           const double *coef, double scale, double *gradient, double *hessian);
 };
 
 OSV_DECLARE_LOOPS(generalized_f)

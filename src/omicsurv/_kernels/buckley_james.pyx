@@ -9,6 +9,8 @@ import numpy as np
 
 cdef enum:
     LONGEST_CYCLE = 100
+    # In a smaller cohort the steps are too jagged to extrapolate.
+    SMOOTH_COHORT = 2000
 
 
 cdef double distance(const double* first, const double* second, int64_t d) noexcept nogil:
@@ -41,6 +43,18 @@ cdef int64_t find_period(const double* latest, int64_t steps, int64_t d, double 
     return 0
 
 
+cdef void extrapolate(double* latest, int64_t d) noexcept nogil:
+    """If the last two steps shrink as a geometric series would, jump to its sum (Aitken's method)."""
+    cdef double before = distance(latest - d, latest - 2 * d, d), overlap = 0, rate
+    cdef int64_t j
+    for j in range(d):
+        overlap += (latest[j] - latest[j - d]) * (latest[j - d] - latest[j - 2 * d])
+    rate = overlap / (before * before)
+    if 0 < rate < 0.99:
+        for j in range(d):
+            latest[j] += (latest[j] - latest[j - d]) * rate / (1 - rate)
+
+
 cdef Ending iterate(const Regression* data, double* coef, double tolerance, Workspace* work) noexcept nogil:
     """Step from `coef`, and overwrite it with the fixed point or the mean of the cycle. Needs d >= 1."""
     cdef const buckley_james_loops* loops = buckley_james_loops_for(active_variant())
@@ -49,6 +63,10 @@ cdef Ending iterate(const Regression* data, double* coef, double tolerance, Work
     cdef double* ascending = work.numbers + n
     cdef double* latest = work.path
     cdef Ending end = Ending(0, 0, 0, False)
+    cdef double patients = 0
+    for j in range(n):
+        patients += fabs(data.signed_weight[j])
+    cdef bint far = patients >= SMOOTH_COHORT
     for j in range(d):
         latest[j] = coef[j]
 
@@ -65,6 +83,11 @@ cdef Ending iterate(const Regression* data, double* coef, double tolerance, Work
         if end.period:
             end.spread = average(latest - (end.period - 1) * d, end.period, d, coef)
             end.settled = True
+        elif far and end.steps % 2 == 0 and end.steps < LONGEST_CYCLE // 2:
+            # Near the end plain steps take over, so the result is a fixed point or a cycle of those.
+            far = distance(latest, latest - d, d) > 1e-3 * distance(work.path + d, work.path, d)
+            if far:
+                extrapolate(latest, d)
         elif end.steps % LONGEST_CYCLE == 0:
             # Steps that wander about one place without repeating are averaged too. The start, which
             # nothing reads again, keeps the mean of the stretch before.
@@ -100,11 +123,24 @@ def impute_residuals(residual, event, weights=None):
     cdef int64_t n = values.shape[0]
     cdef int64_t[::1] order = np.arange(n, dtype=np.int64), spare_index = np.empty(3 * n, dtype=np.int64)
     cdef double[::1] numbers = np.empty(2 * n)
+    with nogil:
+        buckley_james_loops_for(active_variant()).sort(
+            &values[0], n, &order[0], &numbers[0], &numbers[n], &spare_index[0]
+        )
+    impute_sorted(numbers[:n], order, signed_weight, values)
+    return values.base
+
+
+def impute_sorted(
+    const double[::1] rising, const int64_t[::1] order, const double[::1] signed_weight, double[::1] imputed
+):
+    """The imputation proper, into `imputed`. `order` must be the permutation that sorted the residuals."""
+    cdef int64_t n = rising.shape[0]
+    if not 0 < n == order.shape[0] == signed_weight.shape[0] == imputed.shape[0]:
+        raise ValueError("the arrays must have one length, of at least 1")
     cdef const buckley_james_loops* loops = buckley_james_loops_for(active_variant())
     with nogil:
-        loops.sort(&values[0], n, &order[0], &numbers[0], &numbers[n], &spare_index[0])
-        loops.impute(&numbers[0], &order[0], &signed_weight[0], n, &values[0])
-    return values.base
+        loops.impute(&rising[0], &order[0], &signed_weight[0], n, &imputed[0])
 
 
 def fit(const double[:, ::1] columns, log_time, event, weights, start, double tolerance):

@@ -22,6 +22,7 @@ kernels = [
   'buckley_james',
   'gehan',
   'generalized_f',
+  'residual_sets',
 
   # screening
   'cox',

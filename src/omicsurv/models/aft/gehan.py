@@ -6,7 +6,6 @@ import numpy as np
 
 from omicsurv._kernels.gehan import smoothed_loss
 from omicsurv.foundations.arrays import Bools, Floats
-from omicsurv.foundations.kaplan_meier import risk_table
 
 MAX_PATIENTS = 200_000
 _MAX_STEPS = 100
@@ -46,10 +45,10 @@ def solve_gehan(
     def evaluate(position: Floats) -> tuple[float, Floats, Floats]:
         return smoothed_loss(columns, log_time - position @ columns, event, weights)
 
-    # Positions are in smoothing widths, which are about standard errors.
+    # Positions are in smoothing widths.
     position = np.linalg.solve(root, start)
     loss, gradient, hessian = evaluate(position)
-    steps, converged, radius = 0, False, 10.0
+    steps, converged, radius = 0, False, 10.0 + len(event) / 100
     while steps < _MAX_STEPS and not converged:
         steps += 1
         step = np.linalg.solve(hessian + (1e-12 * hessian.trace() + 1e-100) * np.eye(len(root)), -gradient)
@@ -63,18 +62,3 @@ def solve_gehan(
             radius = min(length, radius) / 4
     inverse = np.linalg.inv(root)
     return GehanSolution(root @ position, inverse.T @ hessian @ inverse, steps, converged)
-
-
-def score_variance(covariates: Floats, residual: Floats, event: Bools, weights: Floats) -> Floats:
-    """The variance of the Gehan estimating function, from each patient's term (`aftsrr`'s ISCF)."""
-    table = risk_table(residual, event, weights)
-    group = np.searchsorted(table.times, residual)
-    sums = np.zeros((len(table.times), covariates.shape[1]))
-    np.add.at(sums, group, covariates * weights[:, None])
-    sums = np.cumsum(sums[::-1], axis=0)[::-1]
-    survival = table.survival()
-    jumps = np.diff(-np.log(np.where(survival > 0, survival, 1.0)), prepend=0.0) * (survival > 0)
-    own = event[:, None] * (covariates * table.at_risk[group, None] - sums[group])
-    expected = covariates * np.cumsum(jumps * table.at_risk)[group, None]
-    terms = own - expected + np.cumsum(jumps[:, None] * sums, axis=0)[group]
-    return (terms.T * weights) @ terms

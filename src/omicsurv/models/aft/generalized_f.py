@@ -17,6 +17,11 @@ class GeneralizedF(ErrorLaw):
     Q: float
     P: float
 
+    @property
+    def is_extreme(self) -> bool:
+        """Whether the density has all but a hard edge or a corner, where the usual theory fails."""
+        return self.Q**2 + self.P > 400
+
     def log_density(self, residual: Floats) -> Floats:
         return -standard_law(residual / self.scale, self.Q, self.P, "density") - np.log(self.scale)
 

@@ -1,13 +1,13 @@
 """The highest likelihood in a family: climbed from its special cases, and from the way to its limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
 
 from omicsurv._kernels.generalized_f import Form, Likelihood, prentice_form
 from omicsurv.foundations.arrays import Floats
-from omicsurv.models.aft.families import FAMILIES, FAR_SHAPES, MIN_SCALE, Family, fixed_shape
+from omicsurv.models.aft.families import FAMILIES, FAR_SHAPES, MAX_P, MAX_Q, MIN_SCALE, Family, fixed_shape
 from omicsurv.models.aft.generalized_f import GeneralizedF
 from omicsurv.models.aft.sample import Sample
 
@@ -38,6 +38,9 @@ class Search:
             sample.spread(sample.residuals(slopes)), 1e-3 * sample.spread(sample.log_time), MIN_SCALE
         )
         self._rough = Peak(np.r_[0.0, slopes, 0, 0, 0], GeneralizedF(spread, 0, 0), np.inf, False)
+        # The exponential's scale cannot widen, so it starts with no patient far up its steep right tail.
+        top = sample.residuals(slopes).max() - self.centre
+        self._unit_scale = replace(self._rough, theta=np.r_[top - 2, slopes, 0, 0, 0])
         # A second peak gains by laying an edge through as many patients as there are coefficients.
         self._deepest_valley = 3.0 + len(columns)
         self._found: dict[str, Peak] = {}
@@ -51,7 +54,8 @@ class Search:
         family = FAMILIES[name]
         if not family.nested:
             _, Q, P = prentice_form(family.form, *family.lower)
-            return self._at_shape(self._found.get("lognormal", self._rough), Q, P, family)
+            start = self._unit_scale if name == "exponential" else self._found.get("lognormal", self._rough)
+            return self._at_shape(start, Q, P, family)
         start = min(map(self.best, family.nested), key=lambda peak: peak.loss)
         if family.form == Form.SCALED_F and self._rough.law.scale < 0.2 * start.law.scale:
             # A narrow law is far from the exponential, and nearly normal.
@@ -65,7 +69,18 @@ class Search:
             far = self._far_peak(family, near, shapes)
             if far is not None and far.loss < best.loss - 1e-7:
                 best = far
-        return best
+        return self._at_limit(family, best) if best.law.is_extreme and name in FAR_SHAPES else best
+
+    def _at_limit(self, family: Family, peak: Peak) -> Peak:
+        """Newton's method crawls along the curved ridge that leads to a limit, so try the limit itself."""
+        Q, P = peak.law.Q, peak.law.P
+        if family.form == Form.BURR:
+            _, Q, P = prentice_form(family.form, *family.upper)
+        else:
+            outwards = 1 / max(abs(Q) / MAX_Q, sqrt(P / MAX_P))
+            Q, P = Q * outwards, P * outwards**2
+        limit = self._at_shape(peak, Q, P, fixed_shape(Q, P))
+        return min(self._climb(family, limit, limit.law), peak, key=lambda each: each.loss)
 
     def _far_peak(self, family: Family, near: Peak, shapes: list[tuple[float, float]]) -> Peak | None:
         """Follow the shapes outwards, and climb from where the likelihood rises along them."""

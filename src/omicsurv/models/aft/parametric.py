@@ -34,7 +34,7 @@ class ParametricAFT(AFTEstimator):
         For T, not log T.
     boundary_ : None, "nested" or "degenerate"
         "nested": the best fit has P = 0, and the errors are those of that special case. "degenerate":
-        the likelihood has no maximum, and all errors are withheld.
+        the likelihood rises towards a law with an edge or a corner, and all errors are withheld.
     global_p_ : float
         A rank score test that no covariate matters, which holds even if the family is wrong.
     converged_ : bool
@@ -57,7 +57,7 @@ class ParametricAFT(AFTEstimator):
         )
         if fit.boundary == "degenerate":
             notify(
-                f"The {self.family} likelihood has no maximum: the fit stopped on a boundary (scale "
+                f"The {self.family} likelihood has no regular maximum: the fit ran to a boundary (scale "
                 f"{law.scale:.3g}, Q {law.Q:.3g}, P {law.P:.3g}), and its standard errors are withheld. "
                 "Use a family with fewer parameters.",
                 FitWarning,

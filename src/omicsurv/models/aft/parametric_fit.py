@@ -36,11 +36,12 @@ def fit_parametric(sample: Sample, name: str, inference: bool = False) -> Parame
     free = np.less(family.lower, family.upper)
     low, high = free & (peak.theta[-3:] <= family.lower), free & (peak.theta[-3:] >= family.upper)
     regular = np.array([False, True, False]) if family.form == Form.SCALED_F else low & [False, False, True]
-    boundary = "degenerate" if ((low | high) & ~regular).any() else "nested" if (low | high).any() else None
+    degenerate = peak.law.is_extreme or ((low | high) & ~regular).any()
+    boundary = "degenerate" if degenerate else "nested" if (low | high).any() else None
     covariance, other_se, p = None, np.full(4, np.nan), None
     if inference:
         full = np.full((len(coef) + 4,) * 2, np.nan)
-        if peak.converged and boundary != "degenerate":
+        if peak.converged and not degenerate:
             full = _covariance(sample, search, family, peak, free & ~low & ~high)
         covariance, variances = full[1:-3, 1:-3], full.diagonal()[[0, -3, -2, -1]]
         # What the family fixes, or the boundary holds, has no error.

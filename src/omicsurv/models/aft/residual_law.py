@@ -4,12 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsurv.foundations.arrays import Bools, Floats
-from omicsurv.foundations.kaplan_meier import risk_table
+from omicsurv._kernels.residual_sets import TIE, RiskSets
+from omicsurv.foundations.arrays import Floats
 from omicsurv.models.aft.error_law import ErrorLaw
-
-# Residuals this close are tied: they differ by rounding alone.
-TIE = 1e-11
 
 
 @dataclass(frozen=True)
@@ -36,18 +33,11 @@ class ResidualLaw(ErrorLaw):
         return np.maximum(self.beyond[self._steps_passed(residual)], residual)
 
 
-def fit_residual_law(residual: Floats, event: Bools, weights: Floats) -> tuple[float, ResidualLaw]:
-    """The mean of the residuals, and their law about it. Weights must be positive."""
-    table = risk_table(residual + TIE * ~event, event, weights)
-    steps = np.flatnonzero(table.events)
-    at, hazard = table.times[steps], table.events[steps] / table.at_risk[steps]
-    survival = np.append(1.0, np.cumprod(1 - hazard))
-    largest = residual.max()
-    moments = np.append(survival[:-1] * hazard * at, survival[-1] * largest)
-    beyond = np.full(len(survival), largest)
-    np.divide(np.cumsum(moments[::-1])[::-1], survival, out=beyond, where=survival > 0)
-    if survival[-1] <= 0:
+def fit_residual_law(sets: RiskSets) -> tuple[float, ResidualLaw]:
+    """The mean of the residuals, and their law about it."""
+    kept = 1 - sets.events / sets.at_risk
+    if kept[-1] <= 0:
         # No patient is predicted to fail for certain: half of one is left at the end.
-        survival[-1] = survival[-2] / (2 * table.at_risk[-1] + 1)
-    mean = beyond[0]
-    return float(mean), ResidualLaw(at - mean, np.abs(np.log(survival)), beyond - mean)
+        kept[-1] = 1 / (2 * sets.at_risk[-1] + 1)
+    mean = float(sets.beyond[0])
+    return mean, ResidualLaw(sets.at - mean, np.append(0.0, -np.cumsum(np.log(kept))), sets.beyond - mean)

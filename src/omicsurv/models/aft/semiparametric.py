@@ -45,7 +45,10 @@ class SemiparametricAFT(AFTEstimator):
 
     def _keep(self, fit: SemiparametricFit) -> None:
         self.n_iter_, self.cycle_length_ = fit.steps, fit.cycle_length
-        if not fit.converged:
+        if np.ptp(fit.law.residuals) < 1e-6:
+            self.covariance_[:] = np.nan
+            notify("The events are fitted exactly, so the standard errors are withheld.", FitWarning)
+        elif not fit.converged:
             notify(f"The {self.method} fit did not converge in {fit.steps} steps.", FitWarning)
         elif (fit.cycle_spread > 0.25 * np.sqrt(self.covariance_.diagonal())).any():
             notify(
