@@ -45,7 +45,7 @@ for shape in [(2_000_001, 3), (10, 5_000_001), (100_000, 100_000)]:
         expect(ValueError, "limit", call, X, y)
 rng = np.random.default_rng(0)
 expect(ValueError, "limit", osv.IndexSurvival().fit, rng.normal(size=(600, 501)), outcome(600))
-expect(ValueError, "limit", osv.IndexSurvival(n_indices=2).fit, rng.normal(size=(150_000, 3)), outcome(150_000))
+expect(ValueError, "limit", osv.IndexSurvival(2).fit, rng.normal(size=(150_000, 3)), outcome(150_000))
 expect(ValueError, "n_resamples", osv.bootstrap, models[0], X, y, n_resamples=10**9)
 """
     run_capped(script, request)

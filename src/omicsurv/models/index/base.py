@@ -95,7 +95,7 @@ class IndexModel(TransformerMixin, SurvivalEstimator):
         times = np.linspace(0, self.tau_, 51) if times is None else check_times(times)
         if indices is None:
             fitted = self._stage_two.sample.index(self._stage_two.directions)[:, 0]
-            indices = np.linspace(*np.quantile(fitted, [0.025, 0.975]), 21)
+            indices = np.linspace(np.quantile(fitted, 0.025), np.quantile(fitted, 0.975), 21)
         indices = np.asarray(indices, dtype=float).ravel()
         if not np.isfinite(indices).all():
             raise ValueError("indices must be finite numbers.")

@@ -74,7 +74,7 @@ def _left_out_sums(
 ) -> dict[bool, Floats]:
     """Over the cohort and, if asked for, within strata."""
     counts, strata = exposure.counts, sample.strata
-    sums = {False: local_counts(points, counts, points) - counts}
+    sums: dict[bool, Floats] = {False: local_counts(points, counts, points) - counts}
     if by_stratum and strata.any():
         own = local_counts_within(points, strata, counts, points, strata) - counts
         sums[True] = borrow(own, sums[False], exposure.baseline.borrowing[strata])
