@@ -42,7 +42,9 @@ def false_positives(seed, age_effect, n=400, p=300):
     model = osv.FactorSurvival(strata="subtype", covariates=["age"]).fit(X, y)
     tables = {"summary": model.summary()}
     for refit in ("survival", "all"):
-        tables[f"bootstrap, {refit}"] = osv.bootstrap(model, X, y, n_resamples=100, refit=refit, random_state=seed).summary()
+        tables[f"bootstrap, {refit}"] = osv.bootstrap(
+            model, X, y, n_resamples=100, refit=refit, random_state=seed
+        ).summary()
     rates = {name: (table["p"].filter(like="factor") < 0.05).mean() for name, table in tables.items()}
     return {"global p": model.global_p_ < 0.05, **rates}
 

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,6 +61,14 @@ def test_bands_surround_the_fitted_curves(result):
 def test_replicates_do_not_depend_on_the_workers(result, model, cohort, n_jobs):
     again = osv.bootstrap(model, cohort.X, cohort.y, n_resamples=300, random_state=0, n_jobs=n_jobs)
     assert_frame_equal(again.replicates, result.replicates, check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_other_processes_give_the_same_replicates(result, model, cohort, backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        again = osv.bootstrap(model, cohort.X, cohort.y, n_resamples=20, random_state=0)
+    assert_frame_equal(again.replicates, result.replicates[:20], check_exact=True)
 
 
 def test_replicates_do_not_depend_on_the_order_of_patients(result, cohort):

@@ -63,13 +63,13 @@ class Columns:
         """The stratum that each code in `Design.strata` stands for."""
         return (self.strata and self.strata.levels) or [SINGLE_STRATUM]
 
-    def design(self, X: Any, *, allow_missing_genes: bool = False) -> Design:
+    def design(self, X: Any, *, allow_missing_genes: bool = False, model: str = "the model") -> Design:
         """Match the columns of new patients by name, or by position where either side has no names."""
         frame, named = as_frame(X)
         if not (named and self.named):
             if frame.shape[1] != len(self.names):
                 raise ValueError(
-                    f"X has {frame.shape[1]} features, but the model is expecting {len(self.names)} "
+                    f"X has {frame.shape[1]} features, but {model} is expecting {len(self.names)} "
                     "features as input."
                 )
             frame = pd.DataFrame(frame, copy=False)
@@ -108,6 +108,8 @@ def as_frame(X: Any) -> tuple[pd.DataFrame, bool]:
         raise ValueError("X is a sparse matrix; pass a dense one, such as X.toarray().")
     if not isinstance(X, pd.DataFrame):
         X = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
+        if X.dtype.kind == "c":
+            raise ValueError("Complex data not supported: X must hold real numbers.")
         if X.ndim != 2:
             raise ValueError(
                 f"X must have patients in rows and features in columns, but its shape is {X.shape}. "
@@ -115,7 +117,8 @@ def as_frame(X: Any) -> tuple[pd.DataFrame, bool]:
             )
     n, p = X.shape
     if not n or not p:
-        raise ValueError(f"X is empty: {n} patient(s) and {p} feature(s) (shape={X.shape}).")
+        lacking = "feature" if n else "sample"
+        raise ValueError(f"X is empty: 0 {lacking}(s) (shape={X.shape}) while a minimum of 1 is required.")
     if n > MAX_PATIENTS or p > MAX_COLUMNS or n * p > MAX_VALUES:
         raise ValueError(
             f"X is {n:,} by {p:,}. The limits are {MAX_PATIENTS:,} patients, {MAX_COLUMNS:,} columns "

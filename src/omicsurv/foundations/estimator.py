@@ -27,6 +27,11 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "columns_")
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = hasattr(self, "gene_transform")  # only genes may be missing
+        return tags
+
     @property
     def n_features_in_(self) -> int:
         return len(self.columns_.names)
@@ -39,7 +44,7 @@ class Estimator(BaseEstimator):
 
     def _design(self, X: Any, allow_missing_genes: bool = False) -> Design:
         check_is_fitted(self)
-        return self.columns_.design(X, allow_missing_genes=allow_missing_genes)
+        return self.columns_.design(X, allow_missing_genes=allow_missing_genes, model=type(self).__name__)
 
     def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
         """Prepare replicates of this fitted model on its training data, with the tuning as fitted."""

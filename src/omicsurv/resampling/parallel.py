@@ -27,7 +27,8 @@ def run_tasks(
     `progress` labels a progress bar.
     """
     workers = thread_limit(n_jobs)
-    in_process = getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
+    backend = get_active_backend(prefer="threads")[0]
+    in_process = getattr(backend, "supports_sharedmem", False)
     size = 1 if in_process else max(1, count // (REMOTE_BATCHES_PER_WORKER * workers))
 
     def batches() -> Iterator[range]:
@@ -37,7 +38,8 @@ def run_tasks(
             start = batch.stop
             yield batch
 
-    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator", batch_size=1)
+    form = "generator" if backend.supports_return_generator else "list"
+    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as=form, batch_size=1)
     with computing(workers), tqdm(total=count, desc=progress, disable=not progress) as bar:
         for results, seconds in pool(delayed(_run_batch)(task, batch) for batch in batches()):
             if in_process:

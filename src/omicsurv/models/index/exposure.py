@@ -65,7 +65,9 @@ def expose(sample: Sample, index: Floats, slope: Floats, weights: Floats | None 
     counts[:, 1] = np.diff(np.minimum(cumulative[:, edges][strata], reached[:, None]), axis=1) * risk[:, None]
     dead = deaths > 0
     likelihood = deaths[dead] @ (log_ratio[dead] + np.log(jumps[strata[dead], steps[dead]])) - risk @ reached
-    return Exposure(Baseline(times, cumulative, edges, period_rank, borrowing, slope), counts, float(likelihood))
+    return Exposure(
+        Baseline(times, cumulative, edges, period_rank, borrowing, slope), counts, float(likelihood)
+    )
 
 
 def _period_edges(ranks: Floats, n_events: int) -> Ints:
