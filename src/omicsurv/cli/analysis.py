@@ -1,5 +1,6 @@
 """The steps that the commands share. Each adds its result to the study."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,9 @@ def fit_models(study: Study, times: list[float] | None, workers: Workers, consol
             summary = model.fit(X, y).summary()
             with collect_notices():  # the fit has given them
                 study.fits[kind] = Fit(model, summary, model.global_p_, prediction_table(model, X, times))
+            if hasattr(model, "check_index"):
+                with suppress(ValueError):  # as when all events are at one time
+                    study.fits[kind].index_checks = model.check_index()
 
 
 def bootstrap_models(study: Study, count: int, refit: str, workers: Workers, console: Console) -> None:

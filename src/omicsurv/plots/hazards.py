@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from omicsurv.foundations.errors import listed
 from omicsurv.plots.axes import fitted, label, line_style, prepare
@@ -43,10 +44,13 @@ def hazard_contours(model: Any, stratum: Any = None, *, ax: Axes | None = None) 
     table = hazard_contours_table(model, stratum)
     ax = prepare(ax, "Time", "Index")
     ax.set(xlim=(0, table.columns[-1]), title="" if stratum is None else label(stratum))
-    if len(table) > 1 and table.to_numpy().max() > 0:
-        ax.contourf(table.columns, table.index, table, levels=6, cmap="Blues", alpha=0.55)
-        lines = ax.contour(table.columns, table.index, table, levels=6, colors="#333333", linewidths=0.6)
-        ax.clabel(lines, [level for level in lines.levels if level > 0], fmt="%g", fontsize="small")
+    if len(table) > 1 and (highest := table.to_numpy().max()) > 0:
+        levels = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, highest)
+        ax.contourf(table.columns, table.index, table, levels=levels, cmap="Blues", alpha=0.55)
+        lines = ax.contour(
+            table.columns, table.index, table, levels=levels[1:], colors="#333333", linewidths=0.6
+        )
+        ax.clabel(lines, fmt="%g", fontsize="small")
     return ax
 
 

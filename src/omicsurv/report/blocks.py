@@ -1,5 +1,6 @@
 """The pieces of a page. They hold plain text, which the template escapes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -71,13 +72,20 @@ def p_value(p: float) -> str:
 
 
 def p_is(p: float) -> str:
-    return f"p {'= ' * (not p < 1e-16)}{p_value(p)}"
+    return f"p {'= ' * (not p < 1e-16)}{p_value(p)}".replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def joined(names: Sequence[Any]) -> str:
     """As in a sentence: `a, b and c`."""
     *others, last = map(str, names)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def plurals(text: str) -> str:
+    """Settle the "(s)" of a message by the count before it."""
+    text = re.sub(r"\b(?!1 )(\d+(?: [a-z]+){1,3})\(s\)", r"\1s", text)
+    text = re.sub(r"(?<![\d,])(1(?: [a-z]+){1,3})\(s\) were", r"\1 was", text)
+    return re.sub(r"(?<![\d,])(1(?: [a-z]+){1,3})\(s\)(?=[^\w\s]| with)", r"\1", text)
 
 
 def sentence_case(text: str) -> str:

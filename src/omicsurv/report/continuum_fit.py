@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from omicsurv import plots
-from omicsurv.report.blocks import Block, Figure, Heading, p_is
+from omicsurv.report.blocks import Block, Figure, Heading, joined, p_is
 from omicsurv.report.drawing import draw, rows_high
 from omicsurv.report.fits import coefficient_table
 from omicsurv.report.study import Fit, Study
 from omicsurv.report.verdicts import LEVEL
 
 _SHOWN_GENES = 20
+_CHECKED_MODELS = {"ph": "proportional hazards", "po": "proportional odds", "aft": "accelerated failure time"}
 
 
 def continuum_blocks(study: Study, fit: Fit) -> Iterator[Block]:
@@ -24,6 +25,9 @@ def continuum_blocks(study: Study, fit: Fit) -> Iterator[Block]:
         "The change in log survival time for one unit of each term: positive means longer survival. The gene "
         "index has a slope of 1 if it needs no shrinking and 0 if it is useless; its test is one-sided.",
     )
+    if fit.index_checks is not None and len(checks := fit.index_checks.dropna()):
+        results = joined([f"{_CHECKED_MODELS[name]} ({p_is(p)})" for name, p in checks.items()])
+        yield f"The held-out index was checked against {results}. A small p-value rejects the model."
     yield Heading("Leading genes")
     caution = " The genes show no clear effect here, so this ranking may be noise." * (fit.global_p >= LEVEL)
     count = min(_SHOWN_GENES, study.n_genes)

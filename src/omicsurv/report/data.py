@@ -41,7 +41,15 @@ def data_section(study: Study) -> Section:
         )
     groups = strata if strata is not None and strata.nunique() <= MOST_STRATA_DRAWN else None
     caption = "Kaplan-Meier survival" + ("" if groups is None else f", by {study.strata}")
-    panel = draw(study, caption, plots.kaplan_meier, y, groups, ticks=yearly_ticks(study), inches=(5, 2.6))
+    panel = draw(
+        study,
+        caption,
+        plots.kaplan_meier,
+        y,
+        groups,
+        ticks=yearly_ticks(study, y["time"].max()),
+        inches=(5, 2.6),
+    )
     return Section("Data", [*blocks, Figure(f"{caption}. Marks show censored patients.", [panel])])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from omicsurv.report.blocks import Panel
@@ -47,8 +48,8 @@ def draw(
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure, image = Figure(inches), io.BytesIO()
         ax = plot(*arguments, ax=figure.add_axes((0, 0, 1, 1)), **options)
-        if ax.get_xlabel() == "Time" and study.unit:
-            ax.set_xlabel(f"Time ({study.unit})")
+        if ax.get_xlabel() == "Time":
+            _name_the_unit(ax, study)
         ax.set(**settings or {})
         bounds = figure.get_tightbbox().padded(0.06)
         figure.savefig(image, format="svg", dpi=200, bbox_inches=bounds, metadata={"Date": None})
@@ -56,12 +57,20 @@ def draw(
     return Panel(description, f"data:image/svg+xml;base64,{content}")
 
 
-def yearly_ticks(study: Study) -> Any:
+def yearly_ticks(study: Study, last: float) -> Any:
     """At most seven times, whole years apart; None where the unit is unknown or follow-up is short."""
-    if not study.year or not 2 <= (years := study.cohort.y["time"].max() / study.year) < 140:
+    if not study.year or not 2 <= (years := last / study.year) < 140:
         return None
     step = next(step for step in (1, 2, 5, 10, 20) if years / step < 7)
     return np.arange(years // step + 1) * step * study.year
+
+
+def _name_the_unit(ax: Axes, study: Study) -> None:
+    if (ticks := yearly_ticks(study, ax.get_xlim()[1])) is not None:
+        ax.set_xticks(ticks, [f"{years:g}" for years in ticks / study.year])
+        ax.set_xlabel("Years")
+    elif study.unit:
+        ax.set_xlabel(study.unit.capitalize())
 
 
 def rows_high(count: int, width: float = HALF[0]) -> tuple[float, float]:

@@ -35,18 +35,14 @@ def factor_blocks(study: Study, fit: Fit) -> Iterator[Block]:
         "The terms' coefficients. Each index has unit variance and points towards higher risk. No p-value is "
         "below that of the global test.",
     )
+    spread = (
+        study.cohort.X[study.covariates].std(numeric_only=True).reindex(fit.summary.index, fill_value=1.0)
+    )
+    comparable = plots.coefficients_table(fit.summary).mul(spread, axis=0)
     yield Figure(
-        "The coefficients of the first index, with 95% intervals. A factor's is for one standard deviation, "
-        "and a covariate's for one of its own units.",
-        [
-            draw(
-                study,
-                "Coefficients",
-                plots.coefficients,
-                fit.summary,
-                inches=rows_high(len(fit.summary), 4.5),
-            )
-        ],
+        "The coefficients of the first index, with 95% intervals, for one standard deviation of each factor "
+        "or numeric covariate.",
+        [draw(study, "Coefficients", plots.coefficients, comparable, inches=rows_high(len(spread), 4.5))],
     )
     yield from _factors(study, model)
     yield from _hazards(study, model)
@@ -66,19 +62,20 @@ def _factors(study: Study, model: Any) -> Iterator[Block]:
     yield Heading("What the factors stand for")
     factors, stratum = model.factor_model_, _strata(study, model).index[0]
     where = f" in the largest stratum, {stratum}" if study.strata else ""
-    loadings, header = factors.loadings_[stratum], ["Factor", "Leading genes", "Genes"]
-    rows = [
-        [name, _leading(column, 2 * _NAMES_PER_FACTOR), f"{np.count_nonzero(column):,}"]
-        for name, column in loadings.items()
-    ]
+    loadings = factors.loadings_[stratum]
+    columns = {"Leading genes": loadings.apply(_leading, count=2 * _NAMES_PER_FACTOR)}
     if model.gene_sets is not None:
-        header.insert(2, "Leading pathways")
-        for row, (_, column) in zip(rows, factors.pathway_loadings_[stratum].items(), strict=True):
-            row.insert(2, _leading(column, _NAMES_PER_FACTOR))
+        columns["Leading pathways"] = factors.pathway_loadings_[stratum].apply(
+            _leading, count=_NAMES_PER_FACTOR
+        )
+    text_columns, columns["Genes"] = 1 + len(columns), (loadings != 0).sum().map("{:,}".format)
     caption = (
         f"The largest loadings{where}, with their signs, and the number of genes whose loading is not 0."
     )
-    yield Table(caption, header, rows, len(header) - 1)
+    if study.strata:
+        columns["Agreement"] = factors.agreement_.min().map(lambda cosine: number(cosine, ".2f"))
+        caption += " Agreement is the least cosine between a stratum's loadings and the pooled ones."
+    yield Table(caption, ["Factor", *columns], list(pd.DataFrame(columns).itertuples()), text_columns)
     if model.gene_sets is not None:
         count = min(_SHOWN_PATHWAYS, len(factors.pathway_loadings_[stratum]))
         inches = rows_high(count, min(0.6 + 0.3 * factors.n_factors_, 4))
@@ -152,4 +149,4 @@ def _tuning(study: Study, model: Any) -> Iterator[Block]:
     if panels := [
         draw(study, f"Tuning of {name}", plots.tuning, model, name, inches=(2.2, 1.7)) for name in searched
     ]:
-        yield Figure("The criterion of each search, with a ring at the choice.", panels)
+        yield Figure("The criterion of each search, with a ring at the choice. That need not be the best point: the number of factors is capped, and near ties go to the simpler model.", panels)

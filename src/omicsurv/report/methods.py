@@ -52,6 +52,14 @@ def _sentences(study: Study) -> Iterator[str]:
     )
     if study.transform:
         yield _TRANSFORMS[study.transform]
+    for fit in list(study.fits.values())[:1]:
+        if unusable := (~fit.model.columns_.usable).sum():
+            yield (
+                f"Genes that were constant, or missing in over half of the patients ({unusable:,}), were not "
+                "used."
+            )
+    if study.cohort.X.isna().to_numpy().any():
+        yield "Missing expression values were replaced by the gene's mean."
     for kind, model in study.models.items():
         yield from (_factor_sentences if kind == "factor" else _continuum_sentences)(
             study, model, kind in study.fits

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from omicsurv.report.blocks import Items, Section, joined, sentence_case
+from omicsurv.report.blocks import Items, Section, joined, plurals, sentence_case
 from omicsurv.report.continuum_fit import continuum_blocks
 from omicsurv.report.data import data_section
 from omicsurv.report.factor_fit import factor_blocks
@@ -22,6 +22,7 @@ def render(study: Study) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["plurals"] = plurals
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.render(
         title=_title(study),

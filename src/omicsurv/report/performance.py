@@ -114,7 +114,7 @@ def _figures(study: Study, scored: list[str]) -> Iterator[Figure]:
             plots.risk_groups,
             y,
             risk,
-            ticks=yearly_ticks(study),
+            ticks=yearly_ticks(study, y["time"].max()),
             inches=(3.4, 2.5),
             settings={"title": sentence_case(name)},
         )

@@ -19,6 +19,7 @@ class Fit:
     summary: pd.DataFrame
     global_p: float
     predictions: pd.DataFrame
+    index_checks: pd.Series | None = None
     bootstrap: Any = None
     bootstrap_summary: Any = None
 

@@ -56,9 +56,10 @@ def _model_verdict(study: Study, kind: str) -> Verdict:
         f"On held-out patients, {title} has a concordance of {row['mean']:.3f}, against "
         f"{row['clinical']:.3f} for {baseline}: a difference of {gain.replace('(', '(95% interval ')}."
     )
-    if kind in study.fits:
-        null = "nothing predicts survival" if kind == "factor" else "the genes add nothing"
-        evidence += f" The global test that {null} gives {p_is(study.fits[kind].global_p)}."
+    # The factor model's global test covers its covariates too, and then says nothing of the genes.
+    if kind in study.fits and not (kind == "factor" and study.covariates):
+        p, given = study.fits[kind].global_p, f", given {joined(columns)}," if columns else ""
+        evidence += f" The test that the genes are unrelated to survival{given} gives {p_is(p)}."
     subject = f"With {title}, the genes" if len(study.models) > 1 else "The genes"
     if row["difference_lower"] > 0 and row["difference"] >= _LEAST_GAIN:
         claim = f"improve on {baseline}" if columns else "predict survival"
