@@ -3,6 +3,8 @@
 import gzip
 import os
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -108,7 +110,8 @@ def test_the_cause_is_named(tmp_path, name, content, message):
     ("module", "limit", "value"),
     [
         (tables, "MAX_FILE_BYTES", 20),
-        (tables, "MAX_COLUMNS", 3),
+        (tables, "MAX_COLUMNS", 2),
+        (table_layout, "MAX_COLUMNS", 3),
         (tables, "MAX_VALUES", 8),
         (table_layout, "MAX_LINE_CHARACTERS", 8),
     ],
@@ -117,3 +120,30 @@ def test_limits(write, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)
     with pytest.raises(ValueError, match="limit"):
         osv.read_expression(write("e.tsv", EXPRESSIONS[0].decode()))
+
+
+UNDER_A_CAP = """
+import resource, sys
+from omicsurv.files.expression import read_expression
+in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**30,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+for path in sys.argv[1:]:
+    try:
+        read_expression(path)
+    except ValueError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory in Linux's way")
+def test_the_real_limits_hold_within_a_gigabyte(tmp_path):
+    with (tmp_path / "huge.tsv").open("wb") as file:
+        file.truncate(tables.MAX_FILE_BYTES + 1)
+    # Gzip members can be joined, so these files are small and quick to make.
+    line, wide, rows = (gzip.compress(piece * 10**6) for piece in (b"x", b"\t1", b"G\t1\n"))
+    (tmp_path / "line.gz").write_bytes(line * 3000)
+    (tmp_path / "wide.gz").write_bytes((wide * 6 + gzip.compress(b"\n")) * 100)
+    (tmp_path / "long.gz").write_bytes(gzip.compress(b"gene\ta\n") + rows * 1000)
+    result = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *tmp_path.iterdir()], capture_output=True)
+    assert result.stdout.count(b"limit") == 4, result.stderr.decode()

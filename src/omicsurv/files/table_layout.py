@@ -8,6 +8,7 @@ from statistics import median_low
 from typing import TextIO
 
 from omicsurv.files.cells import MISSING_WORDS, clean, is_number
+from omicsurv.foundations.columns import MAX_COLUMNS
 
 MAX_LINE_CHARACTERS = 100_000_000
 COMMENT_MARKS = ("#", "!", "```")
@@ -28,6 +29,8 @@ class Layout:
 def find_layout(stream: TextIO) -> Layout:
     lines = _head(stream)
     separator = _find_separator([line for line in lines if _is_content(line)] or lines)
+    if max(line.count(separator) for line in lines) >= MAX_COLUMNS:
+        raise ValueError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     numbered = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     numbered = [(line, row) for line, row in numbered if any(row)]

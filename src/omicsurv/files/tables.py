@@ -132,8 +132,6 @@ def _from_text(
 ) -> Table:
     layout = find_layout(stream)
     width = len(layout.header)
-    if width > MAX_COLUMNS:
-        raise ValueError(f"it has {width:,} columns; the limit is {MAX_COLUMNS:,}")
     step = 1 + width * len(layout.first_rows) // _CELLS_FOR_DECIMAL
     sample = (cell for row in layout.first_rows for cell in row[::step])
     decimal = "." if numbers_are_typed else decimal_mark(sample, layout.separator)

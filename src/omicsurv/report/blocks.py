@@ -58,7 +58,7 @@ def number(value: float, style: str = _THREE_DIGITS) -> str:
     if style == _THREE_DIGITS and (99.5 <= abs(value) < 1e9 or value in range(-99, 100)):
         style = ",.0f"
     text = format(value, style)
-    return text.replace("-", "−")
+    return text.replace("-", "−").replace("inf", "∞")
 
 
 def interval(estimate_and_limits: Iterable[float], style: str = _THREE_DIGITS) -> str:

@@ -10,7 +10,11 @@ from omicsurv.report.study import Fit, Study
 from omicsurv.report.verdicts import LEVEL
 
 _SHOWN_GENES = 20
-_CHECKED_MODELS = {"ph": "proportional hazards", "po": "proportional odds", "aft": "accelerated failure time"}
+_CHECKED_MODELS = {
+    "p_ph": "proportional hazards",
+    "p_po": "proportional odds",
+    "p_aft": "accelerated failure time",
+}
 
 
 def continuum_blocks(study: Study, fit: Fit) -> Iterator[Block]:

@@ -149,4 +149,8 @@ def _tuning(study: Study, model: Any) -> Iterator[Block]:
     if panels := [
         draw(study, f"Tuning of {name}", plots.tuning, model, name, inches=(2.2, 1.7)) for name in searched
     ]:
-        yield Figure("The criterion of each search, with a ring at the choice. That need not be the best point: the number of factors is capped, and near ties go to the simpler model.", panels)
+        yield Figure(
+            "The criterion of each search, with a ring at the choice. That need not be the best point: the "
+            "number of factors is capped, and near ties go to the simpler model.",
+            panels,
+        )

@@ -79,7 +79,8 @@ def _screen_verdict(study: Study) -> Verdict:
     p, found = study.screen["p"].dropna(), int((study.screen["q"] < LEVEL).sum())
     adjusted = f", adjusted for {joined(study.covariates)}" if study.covariates else ""
     evidence = (
-        f"Of {len(p):,} genes tested{adjusted}, {(p < LEVEL).sum():,} have p < {LEVEL}; chance alone would "
+        f"Of {len(p):,} genes tested{adjusted}, p is below {LEVEL} for {(p < LEVEL).sum():,}; chance alone "
+        "would "
         f"give about {LEVEL * len(p):,.0f}."
     )
     subject = "No gene is" if not found else "1 gene is" if found == 1 else f"{found:,} genes are"

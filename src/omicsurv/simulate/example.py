@@ -40,7 +40,7 @@ class ExampleCohort:
         return expression, clinical, sets
 
 
-def example_cohort(n_patients: int = 400, n_genes: int = 600, *, random_state: Any = None) -> ExampleCohort:
+def example_cohort(n_patients: int = 300, n_genes: int = 400, *, random_state: Any = None) -> ExampleCohort:
     """Simulate log expression driven by four pathways, with log-logistic survival times.
 
     Proliferation and age shorten survival, and the immune response lengthens it. Stroma and hypoxia move
