@@ -1,4 +1,4 @@
-/* (value - mean) * scale, clipped to [-limit, limit]: a block at a time, so that X is never copied whole. */
+/* (value - mean) * scale, a block at a time, so that X is never copied whole. */
 #ifndef OSV_STANDARDISE_H
 #define OSV_STANDARDISE_H
 
@@ -6,10 +6,10 @@
 
 struct standardise_loops {
     /* One gene, its n values side by side. */
-    void (*gene)(const double *values, int64_t n, double mean, double scale, double limit, double *out);
+    void (*gene)(const double *values, int64_t n, double mean, double scale, double *out);
     /* The n listed columns of one patient. */
     void (*patient)(const double *values, const int64_t *columns, int64_t n, const double *mean,
-                    const double *scale, double limit, double *out);
+                    const double *scale, double *out);
 };
 
 OSV_DECLARE_LOOPS(standardise)

@@ -78,8 +78,8 @@ def test_standardised_products(variant, order, shape, step):
     rng = np.random.default_rng(3)
     values = np.asarray(rng.normal(5, 2, shape), order=order)
     columns = np.arange(0, shape[1], step)
-    genes = Genes(values, Scaling(columns, rng.normal(5, 1, len(columns)), rng.random(len(columns)), 1.5))
-    Z = np.clip((values[:, columns] - genes.scaling.mean) * genes.scaling.scale, -1.5, 1.5)
+    genes = Genes(values, Scaling(columns, rng.normal(5, 1, len(columns)), rng.random(len(columns))))
+    Z = (values[:, columns] - genes.scaling.mean) * genes.scaling.scale
     right, left = rng.normal(size=(len(columns), 30)), rng.normal(size=(shape[0], 3))
     assert_allclose(genes.dense(), Z)
     assert_allclose(genes.gram(), Z @ Z.T, atol=1e-10)
@@ -99,9 +99,9 @@ def test_threads_do_not_change_a_bit():
 def test_kernels_check_their_arguments():
     values, two = np.ones((3, 2)), np.ones(2)
     with pytest.raises(ValueError, match="columns must ascend"):
-        standardised.gram(values, np.array([0, 2]), two, two, 1.0)
+        standardised.gram(values, np.array([0, 2]), two, two)
     with pytest.raises(ValueError, match="a row for each"):
-        standardised.times(values, np.arange(2), two, two, 1.0, values)
+        standardised.times(values, np.arange(2), two, two, values)
     with pytest.raises(ValueError, match="descending"):
         continuum.components(np.array([1.0, 2.0]), two, two, 1)
     with pytest.raises(ValueError, match="a column for each"):

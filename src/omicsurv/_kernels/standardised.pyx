@@ -12,9 +12,9 @@ from omicsurv._kernels.threads import thread_count
 
 cdef extern from "standardise.h" nogil:
     struct standardise_loops:
-        void (*gene)(const double*, int64_t, double, double, double, double*) noexcept nogil
+        void (*gene)(const double*, int64_t, double, double, double*) noexcept nogil
         void (*patient)(
-            const double*, const int64_t*, int64_t, const double*, const double*, double, double*
+            const double*, const int64_t*, int64_t, const double*, const double*, double*
         ) noexcept nogil
     const standardise_loops* standardise_loops_for(int variant)
 
@@ -26,18 +26,17 @@ cdef enum:
 
 
 cdef class _Blocks:
-    """Column j of Z is (values[:, columns[j]] - mean[j]) * scale[j], clipped to within `limit` of 0."""
+    """Column j of Z is (values[:, columns[j]] - mean[j]) * scale[j]."""
 
     cdef const double[:, :] values
     cdef const int64_t[::1] columns
     cdef const double[::1] mean, scale
-    cdef double limit
     cdef int64_t n, p
     cdef bint by_patient
     cdef const standardise_loops* loops
 
-    def __init__(self, values, columns, mean, scale, limit):
-        self.values, self.columns, self.mean, self.scale, self.limit = values, columns, mean, scale, limit
+    def __init__(self, values, columns, mean, scale):
+        self.values, self.columns, self.mean, self.scale = values, columns, mean, scale
         self.n, self.p = self.values.shape[0], self.columns.shape[0]
         self.by_patient = self.values.strides[1] == sizeof(double) or self.values.shape[1] == 1
         if not (self.by_patient or self.values.strides[0] == sizeof(double) or self.n == 1):
@@ -55,12 +54,12 @@ cdef class _Blocks:
             for i in range(self.n):
                 self.loops.patient(
                     &self.values[i, 0], &self.columns[first], genes, &self.mean[first], &self.scale[first],
-                    self.limit, block + i * genes,
+                    block + i * genes,
                 )
         else:
             for j in range(first, first + genes):
                 self.loops.gene(
-                    &self.values[0, self.columns[j]], self.n, self.mean[j], self.scale[j], self.limit,
+                    &self.values[0, self.columns[j]], self.n, self.mean[j], self.scale[j],
                     block + (j - first) * self.n,
                 )
         return <int>genes
@@ -120,9 +119,9 @@ cdef class _Blocks:
         )
 
 
-def gram(values, columns, mean, scale, double limit):
+def gram(values, columns, mean, scale):
     """Z Z'."""
-    cdef _Blocks z = _Blocks(values, columns, mean, scale, limit)
+    cdef _Blocks z = _Blocks(values, columns, mean, scale)
     product = z.sum_slabs(NULL, <int>z.n)
     cdef double[:, ::1] entries = product
     cdef int64_t i, j
@@ -133,17 +132,17 @@ def gram(values, columns, mean, scale, double limit):
     return product
 
 
-def times(values, columns, mean, scale, double limit, const double[:, ::1] right):
+def times(values, columns, mean, scale, const double[:, ::1] right):
     """Z right."""
-    cdef _Blocks z = _Blocks(values, columns, mean, scale, limit)
+    cdef _Blocks z = _Blocks(values, columns, mean, scale)
     if right.shape[0] != z.p or not 0 < right.shape[1] < 2**31:
         raise ValueError("right must have a row for each column of Z")
     return z.sum_slabs(&right[0, 0], <int>right.shape[1])
 
 
-def transposed_times(values, columns, mean, scale, double limit, const double[:, ::1] right):
+def transposed_times(values, columns, mean, scale, const double[:, ::1] right):
     """Z' right."""
-    cdef _Blocks z = _Blocks(values, columns, mean, scale, limit)
+    cdef _Blocks z = _Blocks(values, columns, mean, scale)
     if right.shape[0] != z.n or not 0 < right.shape[1] < 2**31:
         raise ValueError("right must have a row for each row of Z")
     cdef int threads = min(thread_count(), 1 + z.n * z.p * right.shape[1] // WORK_PER_THREAD)

@@ -42,7 +42,8 @@ CLASSES = {
     "GeneralizedF": "models.aft.generalized_f.GeneralizedF",
     "ResidualLaw": "models.aft.residual_law.ResidualLaw",
     "GeneIndex": "models.cpr_aft.gene_index.GeneIndex",
-    "Recipe": "models.cpr_aft.index.Recipe",
+    "Recipe": "models.cpr_aft.recipe.Recipe",
+    "Mix": "models.cpr_aft.recipe.Mix",
     "Scaling": "models.continuum.genes.Scaling",
 }
 NUMERIC_KINDS = "fiub"

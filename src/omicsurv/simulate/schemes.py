@@ -144,7 +144,9 @@ def _deal(scores: Floats, tilts: Floats, rng: np.random.Generator) -> np.ndarray
 def _add_blocks(values: Floats, one_block: bool, rng: np.random.Generator) -> None:
     n, p = values.shape
     shifts = [np.where(np.arange(n) < n // 2, -1.0, 1.0)]
-    shifts += [size * (rng.random(n) < chance) for size, chance in [(1.5, 0.4), (0.5, 0.7), (1.5, 0.3)]]
+    shifts += [
+        np.where(rng.random(n) < chance, size, 0.0) for size, chance in [(1.5, 0.4), (0.5, 0.7), (1.5, 0.3)]
+    ]
     ends = [p * percent // 100 for percent in (0, 5, 10, 20, 30)]
     for first, end, shift in zip(ends[:-1], ends[1:], shifts, strict=True):
         values[:, first:end] += (shifts[-1] if one_block else shift)[:, None]

@@ -23,14 +23,15 @@ def last_model(count: int) -> Floats:
 
 @dataclass(frozen=True)
 class Blend:
-    """`shares` is α × K and sums to 1."""
+    """`shares` is α × K and sums to 1. Each model's coefficients are also multiplied by its `stretch`."""
 
     spectrum: Spectrum
     path: Path
     shares: Floats
+    stretch: Floats | float = 1.0
 
     def fit(self) -> Floats:
-        return np.tensordot(self.shares, self.path.fits(), 2)
+        return np.tensordot(self.shares * self.stretch, self.path.fits(), 2)
 
     def raw_index(self) -> Floats:
         """Every patient's Zω."""

@@ -4,24 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from omicsurv._kernels import standardised
+from omicsurv._kernels.standardised import gram, times, transposed_times
 from omicsurv.foundations.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """Column j of Z is (gene `columns[j]` − `mean[j]`) × `scale[j]`, clipped to within `limit` of 0."""
+    """Column j of Z is (gene `columns[j]` − `mean[j]`) × `scale[j]`."""
 
     columns: Ints
     mean: Floats
     scale: Floats
-    limit: float = float("inf")
 
     @classmethod
-    def of(cls, mean: Floats, sd: Floats, limit: float = float("inf")) -> "Scaling":
+    def of(cls, mean: Floats, sd: Floats) -> "Scaling":
         """Genes with an `sd` of 0 are left out."""
         columns = np.flatnonzero(sd > 0)
-        return cls(columns, mean[columns], 1 / sd[columns], limit)
+        return cls(columns, mean[columns], 1 / sd[columns])
 
     def select(self, keep: Bools | Ints) -> "Scaling":
         return replace(self, columns=self.columns[keep], mean=self.mean[keep], scale=self.scale[keep])
@@ -45,22 +44,22 @@ class Genes:
         return len(self.values), len(self.scaling.columns)
 
     def gram(self) -> Floats:
-        return standardised.gram(*self._arguments())
+        return gram(*self._arguments())
 
     def times(self, right: Floats) -> Floats:
-        return standardised.times(*self._arguments(), np.ascontiguousarray(right))
+        return times(*self._arguments(), np.ascontiguousarray(right))
 
     def transposed_times(self, right: Floats) -> Floats:
-        return standardised.transposed_times(*self._arguments(), np.ascontiguousarray(right))
+        return transposed_times(*self._arguments(), np.ascontiguousarray(right))
 
     def dense(self) -> Floats:
         z = self.values[:, self.scaling.columns]
         z -= self.scaling.mean
         z *= self.scaling.scale
-        return z.clip(-self.scaling.limit, self.scaling.limit, out=z)
+        return z
 
-    def _arguments(self) -> tuple[Floats, Ints, Floats, Floats, float]:
-        return self.values, self.scaling.columns, self.scaling.mean, self.scaling.scale, self.scaling.limit
+    def _arguments(self) -> tuple[Floats, Ints, Floats, Floats]:
+        return self.values, self.scaling.columns, self.scaling.mean, self.scaling.scale
 
 
 def weighted_scatter(z: Floats, weights: Floats) -> Floats:

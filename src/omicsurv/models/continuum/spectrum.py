@@ -1,5 +1,6 @@
 """One decomposition of the smaller Gram matrix, which serves every α, K and response."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,6 +61,11 @@ class Path:
 
     rows: Floats
     coefficients: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Path"]) -> "Path":
+        """Along α."""
+        return cls(np.vstack([part.rows for part in parts]), np.vstack([part.coefficients for part in parts]))
 
     def fits(self) -> Floats:
         """α × K × rank: the fitted response on the principal axes, with 1 to K components."""

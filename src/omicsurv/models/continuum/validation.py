@@ -25,11 +25,20 @@ Item = TypeVar("Item")
 class HeldOut:
     """A patient's held-out error is `remainder` − `index`. Both are 0 for patients without weight."""
 
-    remainder: Floats  # what the intercept and the covariates leave of the response
+    remainder: Floats  # patients × α × 1: what the intercept and the covariates leave of the response
     index: Floats  # patients × α × K
 
+    @classmethod
+    def zeros(cls, patients: int, n_alphas: int, count: int) -> "HeldOut":
+        return cls(np.zeros((patients, n_alphas, 1)), np.zeros((patients, n_alphas, count)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
+        """Along α."""
+        return cls(np.hstack([part.remainder for part in parts]), np.hstack([part.index for part in parts]))
+
     def press(self, weights: Floats) -> Floats:
-        return np.tensordot(weights, (self.remainder[:, None, None] - self.index) ** 2, 1)
+        return np.tensordot(weights, (self.remainder - self.index) ** 2, 1)
 
 
 class LeaveOneOut:
@@ -43,11 +52,11 @@ class LeaveOneOut:
     def predict(self, response: Floats, alphas: Floats, count: int) -> HeldOut:
         adjustment = self._spectrum.adjustment
         residuals = adjustment.weigh(adjustment.residuals(response))
-        held_out = HeldOut(np.zeros(len(response)), np.zeros((len(response), len(alphas), count)))
+        held_out = HeldOut.zeros(len(response), len(alphas), count)
         # Nobody else can predict a patient who alone decides a covariate's coefficient.
         predictable = self._room > 1e-9
         rows, root_weights = adjustment.rows[predictable], adjustment.root_weights[predictable]
-        held_out.remainder[rows] = residuals[predictable] / (self._room[predictable] * root_weights)
+        held_out.remainder.T[..., rows] = residuals[predictable] / (self._room[predictable] * root_weights)
         if self._downdates is not None:
             coordinates = residuals @ self._axes
             unexplained = residuals - self._axes @ coordinates
@@ -63,10 +72,10 @@ class Folds:
         self._folds = folds
 
     def predict(self, response: Floats, alphas: Floats, count: int) -> HeldOut:
-        held_out = HeldOut(np.zeros(len(response)), np.zeros((len(response), len(alphas), count)))
+        held_out = HeldOut.zeros(len(response), len(alphas), count)
         for rows, spectrum in self._folds:
             fits = spectrum.path(response, alphas, count).fits().reshape(len(alphas) * count, spectrum.rank)
-            held_out.remainder[rows] = spectrum.adjustment.residuals(response)[rows]
+            held_out.remainder[rows] = spectrum.adjustment.residuals(response)[rows, None, None]
             held_out.index[rows] = spectrum.scores(fits)[rows].reshape(-1, len(alphas), count)
         return held_out
 
@@ -75,7 +84,7 @@ def fold_rows(order: Ints, weights: Floats, n_folds: int = N_FOLDS) -> list[Bool
     """The rows of each fold, dealt along `order` among the patients with weight."""
     present = weights > 0
     folds = deal_folds(order[np.argsort(~present[order], kind="stable")], n_folds)
-    return [(folds == fold) & present for fold in range(min(n_folds, np.count_nonzero(present)))]
+    return [(folds == fold) & present for fold in range(min(n_folds, int(present.sum())))]
 
 
 def on_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

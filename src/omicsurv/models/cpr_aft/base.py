@@ -1,29 +1,29 @@
 """What CPRAFT and ACPRAFT share: the fit, its results and its predictions."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from omicsurv._kernels.threads import computing
 from omicsurv.foundations.arrays import Floats, Ints
-from omicsurv.foundations.columns import Columns, Design, learn_columns
+from omicsurv.foundations.columns import Design, learn_columns
 from omicsurv.foundations.errors import FitWarning, check_choice, check_number, notify
 from omicsurv.foundations.estimator import SurvivalEstimator
 from omicsurv.foundations.inference import wald_table
 from omicsurv.foundations.outcome import Outcome, check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
+from omicsurv.models.continuum.blend import best_model
 from omicsurv.models.continuum.estimator import gene_tables
-from omicsurv.models.continuum.genes import Genes, Scaling
-from omicsurv.models.cpr_aft.calibration import Calibration, calibrate
+from omicsurv.models.cpr_aft.calibration import Calibration, calibrate, index_p
 from omicsurv.models.cpr_aft.gene_index import GeneIndex
-from omicsurv.models.cpr_aft.index import IndexFit, Recipe, fit_nested
+from omicsurv.models.cpr_aft.index import IndexFit, fit_nested
+from omicsurv.models.cpr_aft.recipe import Recipe
 from omicsurv.models.cpr_aft.replicates import Refit
 from omicsurv.models.cpr_aft.training import Cohort
+from omicsurv.models.screening import goodness_of_fit
 
 INDEX_TERM = "gene index"
 # Where the index has no slope it still orders patients whom the covariates cannot tell apart.
@@ -34,7 +34,6 @@ class ContinuumAFT(SurvivalEstimator):
     """Subclasses give `_recipe`."""
 
     covariates: Any
-    clip: float | None
     gene_transform: str | None
 
     def _recipe(self) -> Recipe:
@@ -52,8 +51,8 @@ class ContinuumAFT(SurvivalEstimator):
         recipe = self._recipe()
         columns, design = learn_columns(X, covariates=self.covariates, gene_transform=self.gene_transform)
         outcome = check_outcome(y, design.patients)
-        cohort = self._cohort(columns, design, outcome)
-        recipe, fit, held_out, folds = fit_nested(cohort, recipe)
+        cohort = Cohort.of(columns, design, outcome, recipe.scale)
+        fit, held_out, folds = fit_nested(cohort, recipe)
         index = GeneIndex.of(fit.blend)
         # Each fold's index is free of the covariates. Their coefficients must allow for the whole of Zω.
         held_out += index.clinical_part(design.covariates)
@@ -67,9 +66,12 @@ class ContinuumAFT(SurvivalEstimator):
             inference=True,
         )
         outcome.notify_events_at_zero()
-        self._keep_index(index, fit, recipe, len(columns.genes))
+        self._keep_index(index, fit, len(columns.genes))
         self._keep_calibration(calibration)
-        risk = self._risk(np.column_stack([self._clinical(design.covariates), held_out]))
+        self.global_p_ = index_p(design.covariates, held_out, outcome)
+        clinical = self._clinical(design.covariates)
+        self._typical = float(np.average(clinical, weights=cohort.sample.weights))
+        risk = self._risk(np.column_stack([clinical, held_out]))
         self.held_out_ = pd.DataFrame(
             {"index": held_out, "risk": risk, "fold": folds, "time": outcome.time, "event": outcome.event},
             index=design.patients,
@@ -79,36 +81,36 @@ class ContinuumAFT(SurvivalEstimator):
         self.columns_ = columns
         return self
 
-    def _cohort(self, columns: Columns, design: Design, outcome: Outcome) -> Cohort:
-        scaling = Scaling.of(columns.gene_mean, columns.gene_sd, float(self.clip or np.inf))
-        return Cohort.of(Genes(design.genes, scaling), design.covariates, outcome)
-
-    def _keep_index(self, index: GeneIndex, fit: IndexFit, recipe: Recipe, n_genes: int) -> None:
+    def _keep_index(self, index: GeneIndex, fit: IndexFit, n_genes: int) -> None:
         def by_model(values: Floats) -> pd.DataFrame:
             sizes = pd.RangeIndex(1, recipe.most + 1, name="n_components")
             table = pd.DataFrame(values, index=pd.Index(recipe.alphas, name="alpha"), columns=sizes)
             return table.loc[:, recipe.fewest :]
 
-        blend = fit.blend
-        self._index = index
-        self._tuned = replace(recipe, shares=blend.shares, pilot=fit.pilot)
+        blend, recipe = fit.blend, fit.tuned
+        self._index, self._tuned = index, recipe
         self._baseline = np.hstack(blend.spectrum.adjustment.coefficients(fit.response())) - index.overlap
         self.coef_, self.vip_ = self._index.by_gene(n_genes).values()
         self.selected_ = self._index.scaling.spread(np.ones(len(self._index.omega)), n_genes) > 0
         self.weights_, self.r_squared_ = by_model(blend.shares), by_model(fit.r_squared())
         self.press_ = None if fit.press is None else by_model(fit.press)
-        row, column = fit.best()
-        self.alpha_, self.n_components_ = float(recipe.alphas[row]), column + 1
+        tried = np.zeros((1, 1)) if self.press_ is None else self.press_.to_numpy()
+        row, column = np.argwhere(best_model(tried))[0]
+        self.alpha_, self.n_components_ = float(recipe.alphas[row]), recipe.fewest + int(column)
 
     def _keep_calibration(self, calibration: Calibration) -> None:
-        fit, free = calibration.used, calibration.free
+        fit = calibration.used
         self.intercept_, self.covariate_coef_, self.slope_ = fit.intercept, fit.coef[:-1], float(fit.coef[-1])
         self.error_law_, self.converged_ = fit.law, fit.converged
-        self._se, self.global_p_ = calibration.standard_errors(), 1.0
-        if free is not None and self._se[-1] > 0:
-            self.global_p_ = float(ndtr(-free.coef[-1] / self._se[-1]))
+        self._se = calibration.standard_errors()
         if not fit.converged:
             notify("The AFT model of the held-out index did not converge.", FitWarning)
+        elif np.isnan(self._se[: len(self._se) - (calibration.free is None)]).any():
+            notify(
+                "The AFT model of the held-out index ended on a boundary, so its standard errors are "
+                "withheld. A smaller family, or error='saft', avoids that.",
+                FitWarning,
+            )
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """The AFT model behind the curves: the change in log time for one unit of each term.
@@ -144,6 +146,11 @@ class ContinuumAFT(SurvivalEstimator):
         clinical = self._baseline[0] + design.covariates @ self._baseline[1:]
         return clinical + self._index(design.genes)
 
+    @computing()
+    def predict_log_time(self, X: Any, *, allow_missing_genes: bool = False) -> Floats:
+        """The mean log time under the AFT model of the held-out index."""
+        return self._predictor(self._prognosis(self._design(X, allow_missing_genes)))
+
     def risk_groups(self, X: Any = None, n_groups: int = 2, *, allow_missing_genes: bool = False) -> Ints:
         """Each patient's group, from 0 for the lowest risk, cut at quantiles of the held-out risks.
 
@@ -158,11 +165,10 @@ class ContinuumAFT(SurvivalEstimator):
     @computing()
     def check_index(self) -> pd.Series:
         """How the PH, PO and AFT models fit the held-out index: a small p-value rejects the model."""
-        from omicsurv.models.screening import goodness_of_fit
-
         check_is_fitted(self)
         outcome = Outcome(self.held_out_["time"].to_numpy(), self.held_out_["event"].to_numpy())
-        return goodness_of_fit(self.held_out_[["index"]].to_numpy(), outcome, self._training_covariates)
+        index = self.held_out_[["index"]].to_numpy()
+        return goodness_of_fit(index, outcome, self._training_covariates).iloc[0].rename(INDEX_TERM)
 
     def _clinical(self, covariates: Floats) -> Floats:
         return self.intercept_ + (covariates * self.covariate_coef_).sum(axis=1)
@@ -174,7 +180,7 @@ class ContinuumAFT(SurvivalEstimator):
         return prognosis[:, 0] + self.slope_ * prognosis[:, 1]
 
     def _risk(self, prognosis: Floats) -> Floats:
-        return self.intercept_ - prognosis[:, 0] - max(self.slope_, _LEAST_RANKING_SLOPE) * prognosis[:, 1]
+        return self._typical - prognosis[:, 0] - max(self.slope_, _LEAST_RANKING_SLOPE) * prognosis[:, 1]
 
     def _cumulative_hazard(self, prognosis: Floats, times: Floats) -> Floats:
         return self.error_law_.cumulative_hazard(self._predictor(prognosis), times)
@@ -187,7 +193,7 @@ class ContinuumAFT(SurvivalEstimator):
         outcome = check_outcome(y, design.patients)
         if not np.array_equal(outcome.time, self.held_out_["time"]):
             raise ValueError("X and y must be the patients that the model was fitted to, in the same order.")
-        cohort, request = self._cohort(self.columns_, design, outcome), None
+        cohort, request = Cohort.of(self.columns_, design, outcome, self._tuned.scale), None
         if curves is not None:
             request = self._design(curves.X), np.minimum(curves.times, self.unique_times_[-1])
         whole, held_out = refit == "all", self.held_out_["index"].to_numpy()

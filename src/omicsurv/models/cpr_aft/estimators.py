@@ -1,5 +1,6 @@
 """The two estimators and their settings."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,13 @@ from omicsurv.foundations.errors import check_choice, check_number
 from omicsurv.models.aft.fitting import ERRORS
 from omicsurv.models.continuum.estimator import check_components
 from omicsurv.models.cpr_aft.base import ContinuumAFT
-from omicsurv.models.cpr_aft.index import IMPUTATIONS, Recipe
+from omicsurv.models.cpr_aft.index import IMPUTATIONS
+from omicsurv.models.cpr_aft.recipe import Recipe
+from omicsurv.models.cpr_aft.response import RESPONSES
+from omicsurv.models.cpr_aft.scaling import SCALES
+from omicsurv.models.screening import METHODS
 
 ALPHAS = (0.25, 0.5, 0.75, 0.95)
-SCREENS = (None, "saft", "concordance", "cox")
 
 
 class CPRAFT(ContinuumAFT):
@@ -30,7 +34,6 @@ class CPRAFT(ContinuumAFT):
         error: str = "saft",
         covariates: Any = None,
         screen: str | None = None,
-        clip: float | None = None,
         gene_transform: str | None = None,
     ) -> None:
         self.alpha = alpha
@@ -39,11 +42,10 @@ class CPRAFT(ContinuumAFT):
         self.error = error
         self.covariates = covariates
         self.screen = screen
-        self.clip = clip
         self.gene_transform = gene_transform
 
     def _recipe(self) -> Recipe:
-        return _checked_recipe(self, None, False)
+        return _checked_recipe(self)
 
 
 class ACPRAFT(ContinuumAFT):
@@ -64,13 +66,17 @@ class ACPRAFT(ContinuumAFT):
     imputation : {"cross-fitted", "in-sample"}, default="cross-fitted"
         Impute from each patient's held-out prediction or, as in the paper, from the fitted components.
     average : bool, default=True
-        Average the (α, K) grid, with weights that fall with PRESS. False takes the least PRESS.
+        Average the (α, K) grid, by each model's held-out fit. False takes the one of least PRESS.
+    response : {"auto", "rank", "log-time"}, default="auto"
+        Regress the times' rank scores, which resist very early events and long tails, or the log times.
+    scale : {"auto", "unique", "total"}, default="auto"
+        Divide each gene by the part of its spread that the leading principal components leave, or by its
+        standard deviation. For both settings "auto" is the first choice, unless the paper's
+        `imputation="in-sample"` or `average=False` is asked for: then it is the second, as in the paper.
     covariates : list of column names or positions, optional
         Clinical columns, which enter unshrunk.
     screen : {"saft", "concordance", "cox"}, optional
         Keep the genes with p < 0.05, and at least the best 20. It is redone in every fold.
-    clip : float or None, default=None
-        Standardised values are held within this many standard deviations, in training and in prediction.
     gene_transform : {"log2", "log-cpm"}, optional
         Applied to the genes in training and in prediction.
 
@@ -101,9 +107,10 @@ class ACPRAFT(ContinuumAFT):
         error: str = "saft",
         imputation: str = "cross-fitted",
         average: bool = True,
+        response: str = "auto",
+        scale: str = "auto",
         covariates: Any = None,
         screen: str | None = None,
-        clip: float | None = None,
         gene_transform: str | None = None,
     ) -> None:
         self.alpha = alpha
@@ -112,18 +119,29 @@ class ACPRAFT(ContinuumAFT):
         self.error = error
         self.imputation = imputation
         self.average = average
+        self.response = response
+        self.scale = scale
         self.covariates = covariates
         self.screen = screen
-        self.clip = clip
         self.gene_transform = gene_transform
 
     def _recipe(self) -> Recipe:
         check_choice("imputation", self.imputation, IMPUTATIONS)
         check_choice("average", self.average, [True, False])
-        return _checked_recipe(self, self.imputation, self.average)
+        check_choice("response", self.response, ["auto", *RESPONSES])
+        check_choice("scale", self.scale, ["auto", *SCALES])
+        as_published = self.imputation == "in-sample" or not self.average
+        response, scale = ("log-time", "total") if as_published else ("rank", "unique")
+        return replace(
+            _checked_recipe(self),
+            imputation=self.imputation,
+            average=bool(self.average),
+            response=response if self.response == "auto" else self.response,
+            scale=scale if self.scale == "auto" else self.scale,
+        )
 
 
-def _checked_recipe(model: CPRAFT | ACPRAFT, imputation: str | None, average: bool) -> Recipe:
+def _checked_recipe(model: CPRAFT | ACPRAFT) -> Recipe:
     alphas = list(model.alpha) if np.ndim(model.alpha) == 1 and len(model.alpha) else [model.alpha]
     if isinstance(model.alpha, str) and model.alpha == "auto":
         alphas = list(ALPHAS)
@@ -131,10 +149,8 @@ def _checked_recipe(model: CPRAFT | ACPRAFT, imputation: str | None, average: bo
         check_number("alpha", alpha, 0, 1)
     check_components(model.n_components, model.max_components)
     check_choice("error", model.error, ERRORS)
-    check_choice("screen", model.screen, SCREENS)
-    if model.clip is not None:
-        check_number("clip", model.clip, 1)
+    check_choice("screen", model.screen, [None, *METHODS])
     size = model.n_components
     fewest, most = (1, model.max_components) if isinstance(size, str) else (size, size)
     grid = np.unique(np.array(alphas, dtype=float))
-    return Recipe(grid, int(fewest), int(most), model.error, model.screen, imputation, average)
+    return Recipe(grid, int(fewest), int(most), model.error, model.screen)

@@ -9,7 +9,8 @@ from omicsurv.foundations.columns import Design
 from omicsurv.foundations.replicates import Replicate
 from omicsurv.models.cpr_aft.calibration import FOLD_DEPENDENCE, calibrate
 from omicsurv.models.cpr_aft.gene_index import GeneIndex
-from omicsurv.models.cpr_aft.index import Recipe, fit_index
+from omicsurv.models.cpr_aft.index import fit_index
+from omicsurv.models.cpr_aft.recipe import Recipe
 from omicsurv.models.cpr_aft.training import Cohort, Nest
 
 

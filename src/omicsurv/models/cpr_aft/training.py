@@ -7,11 +7,14 @@ import numpy as np
 from scipy.linalg import qr
 
 from omicsurv.foundations.arrays import Bools, Floats, Ints
+from omicsurv.foundations.columns import Columns, Design
 from omicsurv.foundations.folds import canonical_order
 from omicsurv.foundations.outcome import Outcome
 from omicsurv.models.continuum.genes import Genes
 from omicsurv.models.continuum.spectrum import Adjustment, Sample, Spectrum
-from omicsurv.models.continuum.validation import Folds, LeaveOneOut, fold_rows, on_threads
+from omicsurv.models.continuum.validation import Folds, HeldOut, LeaveOneOut, fold_rows, on_threads
+from omicsurv.models.cpr_aft.scaling import gene_scaling
+from omicsurv.models.screening import screen_genes
 
 N_FOLDS = 5
 MAX_LEAVE_ONE_OUT = 1000
@@ -28,15 +31,17 @@ class Cohort:
     order: Ints
 
     @classmethod
-    def of(cls, genes: Genes, covariates: Floats, outcome: Outcome) -> "Cohort":
+    def of(cls, columns: Columns, design: Design, outcome: Outcome, scale: str) -> "Cohort":
+        covariates, weights = design.covariates, outcome.informative.astype(float)
         times, needed = outcome.time[outcome.event], max(N_FOLDS, covariates.shape[1] + 3)
         if len(times) < needed:
             raise ValueError(f"There are {len(times)} event(s); this model needs at least {needed}.")
         if times.min() == times.max():
             raise ValueError("All events are tied at one time, so the law of the times cannot be estimated.")
         log_time = outcome.log_time()
-        sample = Sample.of(genes, covariates, outcome.informative.astype(float))
-        leverage = np.square(Adjustment(covariates, np.ones(len(outcome))).basis).sum(axis=1)
+        genes = Genes(design.genes, gene_scaling(columns, design.genes, weights, scale))
+        sample = Sample.of(genes, covariates, weights)
+        leverage = np.square(Adjustment(covariates, np.ones(len(weights))).basis).sum(axis=1)
         return cls(sample, outcome, log_time, canonical_order(sample.row_summary() + leverage, outcome))
 
     def reweighted(self, weights: Floats) -> "Cohort":
@@ -55,6 +60,10 @@ class Training:
     @property
     def weights(self) -> Floats:
         return self.spectrum.sample.weights
+
+    def held_out(self, response: Floats, alphas: Floats, count: int) -> HeldOut:
+        assert self.validation is not None
+        return self.validation.predict(response, alphas, count)
 
 
 class Nest:
@@ -98,11 +107,8 @@ class Nest:
 
 
 def _screened(cohort: Cohort, weights: Floats, method: str) -> Genes:
-    from omicsurv.models.screening import screen_genes
-
     genes, covariates = cohort.sample.genes, independent_columns(cohort.sample.covariates, weights)
-    p = screen_genes(genes.values, cohort.outcome, covariates, method, weights=weights).p
-    p = np.nan_to_num(p[genes.scaling.columns], nan=1.0)
+    p = screen_genes(genes.values, cohort.outcome, covariates, method, weights).p[genes.scaling.columns]
     kept = (p < SCREENING_LEVEL) | (p <= np.sort(p)[:FEWEST_SCREENED][-1])
     return Genes(genes.values, genes.scaling.select(kept))
 
