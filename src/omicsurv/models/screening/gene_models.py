@@ -68,6 +68,7 @@ class AftModel:
         self.coef = fit_slopes(sample, "buckley-james").coef
         self.index = self.coef @ self.basis
         self.residual = impute_residuals(log_time - self.index, event)
+        self.residual -= self.residual.mean()
 
     def estimates(self, genes: Floats) -> GeneLoop:
         return AftLoop(genes, self.patients.rows, self.cohort, self.basis, self.coef)
