@@ -14,12 +14,13 @@ static void pack(const double *values, int64_t step, int64_t genes, const double
                  float *out)
 {
     /* Only a new patient can be this far out; the limit keeps their value finite. */
-    const double limit = 1e30;
+    const double limit = 1e30, rounder = 0x1.8p31;
     OSV_SIMD
     for (int64_t j = 0; j < genes; j++) {
         double value = (values[j * step] - mean[j]) * scale[j];
         value = value < limit ? value : limit;
-        out[j] = (float)(value > -limit ? value : -limit);
+        value = value > -limit ? value : -limit;
+        out[j] = (float)((value + rounder) - rounder);
     }
 }
 

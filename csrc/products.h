@@ -8,7 +8,8 @@
 #include "variant.h"
 
 struct products_loops {
-    /* out[j] = (values[j] - mean[j]) * scale[j], for `genes` values that are `step` apart. */
+    /* out[j] = (values[j] - mean[j]) * scale[j], for `genes` values that are `step` apart. It is rounded
+     * to a multiple of 2^-21, which erases the last-digit noise that a change of units leaves. */
     void (*pack)(const double *values, int64_t step, int64_t genes, const double *mean, const double *scale,
                  float *out);
     double (*sum_squares)(const float *row, int64_t genes);

@@ -2,6 +2,7 @@
 
 from cython.parallel cimport prange
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from omicsurv._kernels.runtime cimport active_variant
 
@@ -57,6 +58,22 @@ def pack(const double[:, :] values, const double[::1] mean, const double[::1] sc
                 &scale[block * width], &out[i, block * width],
             )
     return packed
+
+
+def reorder_genes(float[:, ::1] x, order):
+    """x[:] = x[:, order], without a second copy."""
+    order = np.ascontiguousarray(order, dtype=np.int64)
+    cdef const int64_t[::1] source = order
+    cdef int64_t n = x.shape[0], p = x.shape[1], part, i, j
+    if len(order) != p or not 0 <= order.min() <= order.max() < p:
+        raise ValueError("a gene is out of range")
+    cdef int threads = threads_for(n * p)
+    cdef float[:, ::1] spare = np.empty((threads, p), dtype=np.float32)
+    for part in prange(threads, nogil=True, num_threads=threads):
+        for i in range(part * n // threads, (part + 1) * n // threads):
+            memcpy(&spare[part, 0], &x[i, 0], p * sizeof(float))
+            for j in range(p):
+                x[i, j] = spare[part, source[j]]
 
 
 def row_squares(const float[:, ::1] x):

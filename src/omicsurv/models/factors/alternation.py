@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats
+from omicsurv.models.factors.quasi_newton import QuasiNewton
 from omicsurv.models.factors.rotation import nearest_orthonormal
 from omicsurv.models.factors.sample import Group
 from omicsurv.models.factors.shrinkage import Shrinker
 
 MAX_PASSES = 300
-_ANDERSON_MEMORY = 6
+_LEVEL_PASSES = 10
+_MAX_STEP = 0.5
 _KRYLOV_BLOCKS = 3
 # Single precision leaves about 1e-7 of the first singular value where there should be nothing.
 _RANK_TOLERANCE = 1e-6
@@ -67,57 +69,48 @@ def alternate(
     anchor: Floats | None = None,
 ) -> Solution:
     """Iterate until no factor moves by `tolerance` of its spread. B is shrunk from share × Z + anchor."""
-    anderson = _Anderson()
-    best, change, passes = -np.inf, 1.0, 0
-    while passes < MAX_PASSES:
-        passes += 1
+    search = QuasiNewton()
+    step = gradient = image = basis
+    change, extrapolated, stride = 1.0, False, 1.0
+    values: list[float] = []
+    for passes in range(1, MAX_PASSES + 1):
+        accuracy = 0.1 * max(min(change, 1e-2), tolerance)
         own = group.loadings(share * basis)
-        rotation = shrinker.rotation(own, anchor, 30, 1e-2 * max(min(change, 1e-2), tolerance) ** 2)
+        rotation = shrinker.rotation(own, anchor, accuracy**2)
         target = rotation.T @ own
         if anchor is not None:
             target += anchor
-        loadings, value = shrinker.solve(target, 0.1 * max(min(change, 1e-2), tolerance))
-        if value < best * (1 - tolerance**2) and anderson.has_extrapolated:
-            basis = anderson.retreat()
+        loadings, value = shrinker.solve(target, accuracy)
+        if extrapolated and value < values[-1] * (1 - accuracy**2):
+            # The plain step cannot make things worse.
+            step, stride, extrapolated = image - (basis - step), 1.0, False
+            basis = image
             continue
         scores = group.scores(loadings)
         whitening = whiten(scores)
         image, basis = scores @ whitening, basis @ rotation
-        best, change = value, float(np.linalg.norm(image - basis, axis=0).max())
+        values.append(value)
+        change = float(np.linalg.norm(image - basis, axis=0).max())
+        converged = change <= tolerance or _is_level(values, tolerance / basis.shape[1])
         solution = Solution(
-            image, whitening, loadings, target, shrinker.pathway_loadings(), passes, change <= tolerance
+            image, whitening, loadings, target, shrinker.pathway_loadings(), passes, converged
         )
-        if solution.converged:
+        if converged:
             break
-        basis = anderson.extrapolate(basis, image, rotation)
+        overlap = basis.T @ scores
+        previous, gradient = gradient, scores - basis @ (overlap + overlap.T) / 2
+        if passes == 1:
+            step, basis = image - basis, image
+            continue
+        search.turn(rotation)
+        stride = 1.0 if search.learn(step @ rotation, previous @ rotation - gradient) else 3 * stride
+        step = stride * search.step(gradient, lambda direction: direction @ whitening)
+        step *= _MAX_STEP / max(np.linalg.norm(step, axis=0).max(), _MAX_STEP)
+        step = nearest_orthonormal(basis + step) - basis
+        basis, extrapolated = basis + step, True
     return solution
 
 
-class _Anderson:
-    """Anderson acceleration, with its history kept in the frame of the latest rotation."""
-
-    def __init__(self) -> None:
-        self.images: list[Floats] = []
-        self.residuals: list[Floats] = []
-
-    @property
-    def has_extrapolated(self) -> bool:
-        return len(self.images) > 1
-
-    def extrapolate(self, basis: Floats, image: Floats, rotation: Floats) -> Floats:
-        self.images = [*(past @ rotation for past in self.images[-_ANDERSON_MEMORY:]), image]
-        self.residuals = [*(past @ rotation for past in self.residuals[-_ANDERSON_MEMORY:]), image - basis]
-        if not self.has_extrapolated:
-            return image
-        residuals = np.reshape(self.residuals, (len(self.residuals), -1))
-        changes = np.diff(residuals, axis=0)
-        products = changes @ changes.T
-        products += (1e-8 * np.diag(np.diagonal(products))) + 1e-300 * np.eye(len(changes))
-        mix = np.linalg.solve(products, changes @ residuals[-1])
-        return nearest_orthonormal(image - np.tensordot(mix, np.diff(self.images, axis=0), 1))
-
-    def retreat(self) -> Floats:
-        """The last plain step, which cannot be worse than its start."""
-        image = self.images[-1]
-        self.images, self.residuals = [], []
-        return image
+def _is_level(values: list[float], tolerance: float) -> bool:
+    """Factors of equal strength, as in noise, can trade places for ever while the fit stays the same."""
+    return len(values) > 2 * _LEVEL_PASSES and values[-1] - values[-1 - _LEVEL_PASSES] < tolerance * values[-1]

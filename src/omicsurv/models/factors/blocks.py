@@ -71,11 +71,11 @@ class Blocks:
         rows, sizes = np.concatenate(parts), [len(part) for part in parts]
         self.strata = np.repeat(np.arange(len(parts)), sizes)
         self.full_sizes = [group.size for group in sample.strata.values()][: len(parts)]
-        genes = _spread(sample.gene_order(), MAX_GENES)
+        genes = _spread(np.flatnonzero(sample.scale), MAX_GENES)
         self.n_genes = len(genes)
         self._grams = np.zeros((FOLDS, len(rows), len(rows)))
         for fold, gram in enumerate(self._grams):
-            chosen = np.sort(genes[fold::FOLDS])
+            chosen = genes[fold::FOLDS]
             for first in range(0, len(chosen), _GENES_PER_PRODUCT):
                 some = chosen[first : first + _GENES_PER_PRODUCT]
                 values = sample.cohort.genes[np.ix_(rows, some)] * sample.scale[some]

@@ -1,5 +1,6 @@
 """The scikit-learn face of stage 1."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -141,35 +142,38 @@ class SparseFactorModel(TransformerMixin, Estimator):
         check_number("l1_ratio", self.l1_ratio, 0, 1)
         check_number("pooling", self.pooling, 0, np.inf, words=["auto"])
         check_number("pathway_weight", self.pathway_weight, 0, 1, words=["auto"])
-        sample = Sample(Cohort.of(columns, design))
+        cohort = Cohort.of(columns, design)
+        sample, genes = Sample(cohort), columns.genes[cohort.gene_order]
         automatic = {"penalty"} if self.penalty == "auto" else set()
         membership, weight = None, 0.0
         if self.gene_sets is not None:
-            membership = pathways.match_gene_sets(self.gene_sets, columns.genes, sample.scale > 0)
+            membership = pathways.match_gene_sets(self.gene_sets, genes, sample.scale > 0)
             pathways.notify_overlap(membership)
             if self.pathway_weight == "auto":
                 automatic.add("pathway_weight")
             else:
                 weight = float(self.pathway_weight)
         strength = 0.0 if "penalty" in automatic else float(self.penalty)
-        penalty = Penalty(strength, float(self.l1_ratio), self._penalised(columns), membership, weight)
+        penalty = Penalty(strength, float(self.l1_ratio), self._penalised(genes), membership, weight)
         tuned = tune_and_fit(sample, self.n_factors, self.pooling, penalty, automatic, max_factors)
 
         fit, strata = tuned.fit, range(len(columns.stratum_names))
         whitening = np.array([fit[k].whitening for k in strata])
-        self.map_, factors = FactorMap.learn(sample, [fit[k].loadings for k in strata], whitening)
+        factor_map, factors = FactorMap.learn(sample, [fit[k].loadings for k in strata], whitening)
+        self.map_ = replace(factor_map, scale=cohort.to_user(sample.scale))
         self.penalty_, self.pathway_weight_ = tuned.penalty.strength, tuned.penalty.pathway_weight
-        self.pooling_, self.tuning_, self.penalised_ = tuned.pooling, tuned.tables, penalty.penalised
-        self._describe(fit, columns, membership)
+        self.pooling_, self.tuning_ = tuned.pooling, tuned.tables
+        self.penalised_ = cohort.to_user(penalty.penalised)
+        self._describe(fit, columns, cohort, membership)
         self.columns_ = columns
         return factors
 
-    def _penalised(self, columns: Columns) -> Bools:
-        penalised = np.ones(len(columns.genes), dtype=bool)
+    def _penalised(self, genes: pd.Index) -> Bools:
+        penalised = np.ones(len(genes), dtype=bool)
         if self.unpenalized is None:
             return penalised
         wanted = [self.unpenalized] if np.isscalar(self.unpenalized) else list(self.unpenalized)
-        positions = gene_positions(columns.genes, wanted)
+        positions = gene_positions(genes, wanted)
         if absent := [gene for gene, position in zip(wanted, positions, strict=True) if position < 0]:
             if len(absent) == len(wanted):
                 raise ValueError(f"None of the unpenalized genes ({listed(absent)}) is a gene of X.")
@@ -177,7 +181,7 @@ class SparseFactorModel(TransformerMixin, Estimator):
         penalised[positions[positions >= 0]] = False
         return penalised
 
-    def _describe(self, fit: Fit, columns: Columns, membership: pathways.Membership | None) -> None:
+    def _describe(self, fit: Fit, columns: Columns, cohort: Cohort, membership: pathways.Membership | None) -> None:
         self.n_factors_, self.converged_ = len(fit.pooled.loadings), fit.converged
         self.n_iter_ = max(solution.passes for solution in (fit.pooled, *fit.own.values()))
         names, factors = columns.stratum_names, _factor_names(self.n_factors_)
@@ -189,8 +193,8 @@ class SparseFactorModel(TransformerMixin, Estimator):
             values = np.empty((len(factors), 0)) if values is None else values
             return pd.DataFrame(values.T, index=index, columns=factors, copy=False)
 
-        self.pooled_loadings_ = table(fit.pooled.loadings, genes)
-        self.loadings_ = {name: table(one.loadings, genes) for name, one in solutions.items()}
+        self.pooled_loadings_ = table(cohort.to_user(fit.pooled.loadings), genes)
+        self.loadings_ = {name: table(cohort.to_user(one.loadings), genes) for name, one in solutions.items()}
         self.pathway_loadings_ = {name: table(one.pathway_loadings, sets) for name, one in solutions.items()}
         strata = pd.Index(names, name="stratum", tupleize_cols=False)
         agreement = [np.diagonal(cosines(one.loadings, fit.pooled.loadings)) for one in solutions.values()]
@@ -224,13 +228,16 @@ class SparseFactorModel(TransformerMixin, Estimator):
         columns, cohort = self.columns_, Cohort.of(self.columns_, design)
         if not np.bincount(design.strata, minlength=len(self.loadings_)).all():
             raise ValueError("X lacks some of the model's strata. Pass the data that it was fitted to.")
-        membership = None
+        sample, membership = Sample(cohort), None
+        factor_map = replace(self.map_, scale=cohort.from_user(self.map_.scale))
         if not self.gene_set_overlap_.empty:
-            membership = pathways.match_gene_sets(self.gene_sets, columns.genes, self.map_.scale > 0)
-        penalty = Penalty(self.penalty_, self.l1_ratio, self.penalised_, membership, self.pathway_weight_)
-        loadings = [table.to_numpy().T for table in self.loadings_.values()]
-        pooled = pooled_start(Sample(cohort), self.pooled_loadings_.to_numpy().T, penalty)
-        factors = self.map_.factors(cohort.genes, cohort.strata, loadings)
+            genes = columns.genes[cohort.gene_order]
+            membership = pathways.match_gene_sets(self.gene_sets, genes, factor_map.scale > 0)
+        penalised = cohort.from_user(self.penalised_)
+        penalty = Penalty(self.penalty_, self.l1_ratio, penalised, membership, self.pathway_weight_)
+        loadings = [cohort.from_user(table.to_numpy().T) for table in self.loadings_.values()]
+        pooled = pooled_start(sample, cohort.from_user(self.pooled_loadings_.to_numpy().T), penalty)
+        factors = factor_map.factors(cohort.genes, cohort.strata, loadings)
         own = {
             k: Start(factors, table.to_numpy().T if membership else None)
             for k, (name, table) in enumerate(self.pathway_loadings_.items())

@@ -59,10 +59,9 @@ class FactorRefit:
         factor_map, factors = FactorMap.learn(sample, loadings, np.array([part.whitening for part in parts]))
         new_factors = None
         if new_design is not None:
-            new_factors = factor_map.factors(
-                pack_genes(self.columns, new_design), new_design.strata, loadings
-            )
-        aligned = np.concatenate([part.aligned for part in parts])
+            new_genes = self.cohort.from_user(pack_genes(self.columns, new_design))
+            new_factors = factor_map.factors(new_genes, new_design.strata, loadings)
+        aligned = self.cohort.to_user(np.concatenate([part.aligned for part in parts]))
         shrunken = {"loadings": aligned.T}
         if self.penalty.membership:
             shrunken["pathway_loadings"] = np.concatenate([part.pathways for part in parts]).T

@@ -4,8 +4,9 @@ import numpy as np
 
 from omicsurv._kernels.shrinkage import rotated_objective
 from omicsurv.foundations.arrays import Floats
+from omicsurv.models.factors.quasi_newton import QuasiNewton
 
-_MEMORY = 8
+_MAX_STEPS = 30
 _MAX_ANGLE = 0.5
 
 
@@ -16,7 +17,7 @@ def nearest_orthonormal(matrix: Floats) -> Floats:
 
 
 def best_rotation(
-    moving: Floats, fixed: Floats | None, threshold: Floats, gain: Floats, max_steps: int, enough: float
+    moving: Floats, fixed: Floats | None, threshold: Floats, gain: Floats, enough: float
 ) -> Floats:
     """Ascend ½ Σ gain × soft(Rᵀ moving + fixed)² from R = I, by L-BFGS on the angles between factors.
 
@@ -26,13 +27,12 @@ def best_rotation(
     if len(moving) == 1:
         return rotation
     value, slope, bend = rotated_objective(moving, fixed, rotation, threshold, gain)
-    gradient = slope - slope.T
-    history: list[tuple[Floats, Floats]] = []
+    gradient, search = slope - slope.T, QuasiNewton()
     # Each pair's own curvature preconditions the steps.
     curvature = np.diagonal(slope)[:, None] - bend.T
     curvature = np.maximum(np.abs(curvature + curvature.T), 1e-4 * value + 1e-300)
-    for _ in range(max_steps):
-        step = _quasi_newton_step(gradient, curvature, history)
+    for _ in range(_MAX_STEPS):
+        step = search.step(gradient, lambda direction: direction / curvature)
         step *= _MAX_ANGLE / max(np.abs(step).max(), _MAX_ANGLE)
         if np.vdot(step, gradient) <= 4 * enough * value:
             break
@@ -46,18 +46,6 @@ def best_rotation(
             break
         slope = trial.T @ slope
         new_gradient = slope - slope.T
-        if np.vdot(step, gradient - new_gradient) > 0:
-            history = [*history[1 - _MEMORY :], (step, gradient - new_gradient)]
+        search.learn(step, gradient - new_gradient)
         rotation, value, gradient = trial, new_value, new_gradient
     return rotation
-
-
-def _quasi_newton_step(gradient: Floats, curvature: Floats, history: list[tuple[Floats, Floats]]) -> Floats:
-    direction, shares = gradient.copy(), []
-    for step, change in reversed(history):
-        shares.append(np.vdot(step, direction) / np.vdot(step, change))
-        direction -= shares[-1] * change
-    direction /= curvature
-    for (step, change), share in zip(history, reversed(shares), strict=True):
-        direction += (share - np.vdot(change, direction) / np.vdot(step, change)) * step
-    return direction

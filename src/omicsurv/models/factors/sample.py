@@ -59,16 +59,35 @@ class Group:
 
 @dataclass(frozen=True)
 class Cohort:
-    """All patients. `order` is canonical, so that no sum or start depends on the order of the rows."""
+    """All patients, with `order` canonical. Column j of `genes` is the user's gene `gene_order[j]`.
+
+    Where the data barely determine a factor or its rotation, the last digit of a sum can decide which
+    optimum is reached. So both orders depend on the values alone, and every sum is the same to the bit.
+    """
 
     genes: Packed
     strata: Ints
     order: Ints
+    gene_order: Ints
 
     @classmethod
     def of(cls, columns: Columns, design: Design) -> "Cohort":
         genes = pack_genes(columns, design)
-        return cls(genes, design.strata, canonical_order(products.row_squares(genes), strata=design.strata))
+        order = canonical_order(products.row_squares(genes), strata=design.strata)
+        probe = np.random.default_rng(0).standard_normal((len(order), 1))
+        keys = np.abs(products.gene_loadings(genes, order, probe, np.ones(genes.shape[1]))[0])
+        gene_order = np.argsort(keys, kind="stable")
+        products.reorder_genes(genes, gene_order)
+        return cls(genes, design.strata, order, gene_order)
+
+    def from_user(self, values: np.ndarray) -> np.ndarray:
+        """Put the last axis, of genes, in our order."""
+        return values.take(self.gene_order, axis=-1)
+
+    def to_user(self, values: np.ndarray) -> np.ndarray:
+        positions = np.empty_like(self.gene_order)
+        positions[self.gene_order] = np.arange(len(positions))
+        return values.take(positions, axis=-1)
 
 
 class Sample:
@@ -98,9 +117,3 @@ class Sample:
         size = float(self.weights[rows].sum())
         sizes = np.array([len(part) for part in parts])
         return Group(self.cohort.genes, self.scale, rows, self.weights[rows] / size, sizes, size)
-
-    def gene_order(self) -> Ints:
-        """The usable genes in an order that looks random, yet depends on their values alone."""
-        probe = np.random.default_rng(0).standard_normal((len(self.pooled.rows), 1))
-        usable = np.flatnonzero(self.scale)
-        return usable[np.argsort(np.abs(self.pooled.loadings(probe)[0, usable]), kind="stable")]

@@ -65,7 +65,7 @@ class Shrinker:
     def pathway_loadings(self) -> Floats | None:
         return self.solver.pathway_loadings() if self.solver else None
 
-    def rotation(self, own: Floats, anchor: Floats | None, max_steps: int, enough: float) -> Floats:
+    def rotation(self, own: Floats, anchor: Floats | None, enough: float) -> Floats:
         """A rotation R of the factors that improves the objective at the target Rᵀ own + anchor."""
         if self.weight == 1 or (anchor is None and not self.penalty.fixes_rotation):
             return np.eye(len(own))
@@ -75,4 +75,4 @@ class Shrinker:
             coupling = self.weight / (1 - self.weight)
             own, gain = own.copy(), 1 / (1 / gain + coupling * (1 - self.free))
             self.solver.add_fitted(own, coupling)
-        return best_rotation(own, anchor, self.threshold, gain, max_steps, enough)
+        return best_rotation(own, anchor, self.threshold, gain, enough)

@@ -43,7 +43,7 @@ class _Fold:
 class HeldOutPatients:
     def __init__(self, sample: Sample, pilot: Fit, pooling: float) -> None:
         self.sample, self.pilot, self.pooling = sample, pilot, pooling
-        order = sample.gene_order()
+        order = np.flatnonzero(sample.scale)
         # Dealing by each gene's main factor gives both halves a share of even the sparsest.
         main = np.abs(pilot.pooled.target[:, order]).argmax(axis=0)
         self.half = np.zeros(len(sample.scale), dtype=bool)
