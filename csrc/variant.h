@@ -41,6 +41,7 @@ int osv_widest_variant(void);
 #define OSV_SIMD_SUM(...)
 #define OSV_SIMD_RANGE(low, high)
 #define OSV_UNROLL
+#define OSV_PREFETCH(pointer, ahead) (void)(pointer)
 #define OSV_INLINE static __forceinline
 #else
 #define OSV_PRAGMA(...) _Pragma(#__VA_ARGS__)
@@ -48,6 +49,8 @@ int osv_widest_variant(void);
 #define OSV_SIMD_SUM(...) OSV_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 #define OSV_SIMD_RANGE(low, high) OSV_PRAGMA(omp simd reduction(min : low) reduction(max : high))
 #define OSV_UNROLL OSV_PRAGMA(GCC unroll 16)
+#define OSV_PREFETCH(pointer, ahead) \
+    __builtin_prefetch((const void *)((uintptr_t)(pointer) + (ahead) * sizeof *(pointer)))
 #define OSV_INLINE static inline __attribute__((always_inline))
 #endif
 

@@ -16,6 +16,7 @@ from omicsurv._kernels.shrinkage cimport LANES, admm_genes, shrinkage_loops, shr
 
 import numpy as np
 
+from omicsurv._kernels.memory import aligned_zeros
 from omicsurv._kernels.threads import thread_count
 
 cdef enum:
@@ -55,14 +56,6 @@ cdef class SparseRows:
             loops.multiply(rows, first, min(first + ROWS_PER_TASK, height), values, out)
 
 
-def _aligned_zeros(*shape):
-    """Each row of lanes then fills one cache line."""
-    size = int(np.prod(shape))
-    memory = np.zeros(size + LANES)
-    skip = -memory.ctypes.data % 64 // 8
-    return memory[skip : skip + size].reshape(shape)
-
-
 cdef class Solver:
     """One stratum's iterates, kept between calls as a warm start. Row i of G is gene `genes[i]`."""
 
@@ -86,10 +79,10 @@ cdef class Solver:
             raise ValueError("a gene is out of range")
         self.by_gene, self.by_set, self.genes, self.q, self.p = by_gene, by_set, genes, q, p
         groups = (q + LANES - 1) // LANES
-        self.offset, self.fitted = _aligned_zeros(2, groups, count, LANES)
-        self.coefficients = _aligned_zeros(groups, sets, LANES)
-        self.target, self.per_gene = _aligned_zeros(2, count, LANES)
-        self.residual, self.direction, self.product = _aligned_zeros(3, sets, LANES)
+        self.offset, self.fitted = aligned_zeros((2, groups, count, LANES))
+        self.coefficients = aligned_zeros((groups, sets, LANES))
+        self.target, self.per_gene = aligned_zeros((2, count, LANES))
+        self.residual, self.direction, self.product = aligned_zeros((3, sets, LANES))
         self.set_sizes = np.diff(by_set.starts)
         self.loops = shrinkage_loops_for(active_variant())
         self.threads = thread_count() if self.by_gene.signs.shape[0] > 250_000 else 1

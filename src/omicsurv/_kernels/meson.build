@@ -61,4 +61,4 @@ foreach name : kernels
   )
 endforeach
 
-py.install_sources('__init__.py', 'threads.py', subdir: 'omicsurv/_kernels')
+py.install_sources('__init__.py', 'memory.py', 'threads.py', subdir: 'omicsurv/_kernels')

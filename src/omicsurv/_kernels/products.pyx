@@ -8,29 +8,46 @@ from omicsurv._kernels.runtime cimport active_variant
 
 import numpy as np
 
+from omicsurv._kernels.memory import aligned_zeros
 from omicsurv._kernels.threads import thread_count
 
 cdef extern from "products.h" nogil:
     struct products_loops:
         void (*pack)(const double*, int64_t, int64_t, const double*, const double*, float*) noexcept nogil
         double (*sum_squares)(const float*, int64_t) noexcept nogil
-        void (*add_moments)(const float*, int64_t, double, double*, double*) noexcept nogil
+        void (*add_moments)(
+            const float*, const int64_t*, const double*, int64_t, int64_t, double*, double*
+        ) noexcept nogil
+        void (*add_exact_scores)(
+            const float*, int64_t, const double*, int64_t, int64_t, double*
+        ) noexcept nogil
         void (*add_scores)(
-            const float*, const int64_t*, int64_t, int64_t, const double*, int64_t, int64_t, double*
+            const float*, const int64_t*, int64_t, int64_t, const float*, int64_t, int64_t, double*
         ) noexcept nogil
         void (*add_loadings)(
-            const float*, const int64_t*, int64_t, int64_t, const double*, int64_t, double*, int64_t
+            const float*, const int64_t*, int64_t, int64_t, const float*, int64_t, const double*, float*,
+            int64_t, double*, int64_t,
         ) noexcept nogil
+        void (*scale_loadings)(const double*, const double*, int64_t, float*) noexcept nogil
+    enum:
+        FACTOR_PADDING "OSV_FACTOR_PADDING"
     const products_loops* products_loops_for(int variant)
 
 cdef enum:
     GENES_PER_BLOCK = 2048
-    GENES_PER_TRANSPOSE = 64
-    PATIENTS_PER_BLOCK = 24
+    GENES_PER_TRANSPOSE = 128
+    GENES_PER_SCORE = 10240
+    GENES_PER_LOADING = 512
+    PATIENTS_PER_LOADING = 1024
+    CACHE_LINE = 16
 
 
 cdef int threads_for(int64_t values):
     return thread_count() if values > 400_000 else 1
+
+
+cdef int64_t padded(int64_t count, int64_t multiple) noexcept:
+    return (count + multiple - 1) // multiple * multiple
 
 
 cdef const int64_t[::1] row_starts(const float[:, ::1] x, rows):
@@ -90,61 +107,91 @@ def row_squares(const float[:, ::1] x):
 def weighted_moments(const float[:, ::1] x, rows, const double[::1] weights):
     """Each gene's weighted sum, and its weighted sum of squares, over the listed patients."""
     cdef const int64_t[::1] starts = row_starts(x, rows)
-    cdef int64_t n = starts.shape[0], p = x.shape[1], i, first
-    if weights.shape[0] != n:
+    cdef int64_t n = starts.shape[0], p = x.shape[1], first
+    if weights.shape[0] != n or n == 0:
         raise ValueError("each row needs a weight")
     result = np.zeros((2, p))
     cdef double[:, ::1] out = result
     cdef const products_loops* loops = products_loops_for(active_variant())
     cdef int threads = threads_for(n * p)  # no-cython-lint
     for first in prange(0, p, GENES_PER_BLOCK, nogil=True, num_threads=threads):
-        for i in range(n):
-            loops.add_moments(
-                &x[0, first] + starts[i], min(GENES_PER_BLOCK, p - first), weights[i], &out[0, first],
-                &out[1, first],
-            )
+        loops.add_moments(
+            &x[0, first], &starts[0], &weights[0], n, min(GENES_PER_BLOCK, p - first), &out[0, first],
+            &out[1, first],
+        )
     return result
 
 
-def patient_scores(const float[:, ::1] x, rows, const double[:, ::1] loadings):
-    """x[rows] @ loadings.T. A patient's scores do not depend on the other rows."""
+def exact_scores(const float[:, ::1] x, rows, const double[:, ::1] loadings):
+    """x[rows] @ loadings.T in double precision. A patient's scores do not depend on the other rows."""
     cdef const int64_t[::1] starts = row_starts(x, rows)
-    cdef int64_t n = starts.shape[0], p = x.shape[1], q = loadings.shape[0], i, block, first
+    cdef int64_t n = starts.shape[0], p = x.shape[1], q = loadings.shape[0], part, block, first, i
     if loadings.shape[1] != p or q == 0:
         raise ValueError("loadings must be factors × genes")
     result = np.zeros((n, q))
     cdef double[:, ::1] out = result
     cdef const products_loops* loops = products_loops_for(active_variant())
     cdef int threads = threads_for(n * p)
-    cdef int64_t share = PATIENTS_PER_BLOCK * (1 + n // (PATIENTS_PER_BLOCK * threads)), part
-    for part in prange((n + share - 1) // share, nogil=True, num_threads=threads):
-        i = part * share
+    for part in prange(threads, nogil=True, num_threads=threads):
         for block in range((p + GENES_PER_BLOCK - 1) // GENES_PER_BLOCK):
             first = block * GENES_PER_BLOCK
+            for i in range(part * n // threads, (part + 1) * n // threads):
+                loops.add_exact_scores(
+                    &x[0, first] + starts[i], min(GENES_PER_BLOCK, p - first), &loadings[0, first], p, q,
+                    &out[i, 0],
+                )
+    return result
+
+
+def patient_scores(const float[:, ::1] x, rows, const double[:, ::1] loadings, const double[::1] scale):
+    """x[rows] @ (loadings * scale).T"""
+    cdef const int64_t[::1] starts = row_starts(x, rows)
+    cdef int64_t n = starts.shape[0], p = x.shape[1], q = loadings.shape[0], part, block, first, i, factor
+    if not loadings.shape[1] == scale.shape[0] == p or n == 0 or q == 0:
+        raise ValueError("loadings must be factors × genes, and each gene needs a scale")
+    result = np.zeros((n, q))
+    cdef double[:, ::1] out = result
+    cdef int threads = min(threads_for(n * p), n)
+    cdef int64_t width = padded(min(p, GENES_PER_SCORE), CACHE_LINE) + CACHE_LINE
+    cdef float[:, :, ::1] scaled = aligned_zeros((threads, padded(q, FACTOR_PADDING), width), np.float32)
+    cdef const products_loops* loops = products_loops_for(active_variant())
+    for part in prange(threads, nogil=True, num_threads=threads):
+        i = part * n // threads
+        for block in range((p + GENES_PER_SCORE - 1) // GENES_PER_SCORE):
+            first = block * GENES_PER_SCORE
+            for factor in range(q):
+                loops.scale_loadings(
+                    &loadings[factor, first], &scale[first], min(GENES_PER_SCORE, p - first),
+                    &scaled[part, factor, 0],
+                )
             loops.add_scores(
-                &x[0, first], &starts[i], min(share, n - i), min(GENES_PER_BLOCK, p - first),
-                &loadings[0, first], p, q, &out[i, 0],
+                &x[0, first], &starts[i], (part + 1) * n // threads - i, min(GENES_PER_SCORE, p - first),
+                &scaled[part, 0, 0], width, q, &out[i, 0],
             )
     return result
 
 
-def gene_loadings(const float[:, ::1] x, rows, const double[:, ::1] scores, const double[::1] scale):
+def gene_loadings(const float[:, ::1] x, rows, scores, const double[::1] scale):
     """(scores.T @ x[rows]) * scale. Case weights go into the scores."""
     cdef const int64_t[::1] starts = row_starts(x, rows)
-    cdef int64_t n = starts.shape[0], p = x.shape[1], q = scores.shape[1], first, last, factor, j
-    if scores.shape[0] != n or scale.shape[0] != p or n == 0 or q == 0:
+    cdef const float[:, ::1] single = np.ascontiguousarray(scores, dtype=np.float32)
+    cdef int64_t n = starts.shape[0], p = x.shape[1], q = single.shape[1], part, block, first, batch, i
+    if single.shape[0] != n or scale.shape[0] != p or q == 0:
         raise ValueError("scores must be rows × factors, and each gene needs a scale")
-    result = np.empty((q, p))
+    result = np.zeros((q, p))
     cdef double[:, ::1] out = result
+    cdef int threads = threads_for(n * p)
+    cdef int64_t blocks = (p + GENES_PER_LOADING - 1) // GENES_PER_LOADING
+    cdef float[:, :, ::1] sums = aligned_zeros((threads, q, GENES_PER_LOADING + CACHE_LINE), np.float32)
     cdef const products_loops* loops = products_loops_for(active_variant())
-    cdef int threads = threads_for(n * p)  # no-cython-lint
-    for first in prange(0, p, GENES_PER_BLOCK, nogil=True, num_threads=threads):
-        last = min(first + GENES_PER_BLOCK, p)
-        for factor in range(q):
-            for j in range(first, last):
-                out[factor, j] = 0.0
-        loops.add_loadings(&x[0, first], &starts[0], n, last - first, &scores[0, 0], q, &out[0, first], p)
-        for factor in range(q):
-            for j in range(first, last):
-                out[factor, j] *= scale[j]
+    for part in prange(threads, nogil=True, num_threads=threads):
+        for block in range(part * blocks // threads, (part + 1) * blocks // threads):
+            first = block * GENES_PER_LOADING
+            for batch in range((n + PATIENTS_PER_LOADING - 1) // PATIENTS_PER_LOADING):
+                i = batch * PATIENTS_PER_LOADING
+                loops.add_loadings(
+                    &x[0, first], &starts[i], min(PATIENTS_PER_LOADING, n - i),
+                    min(GENES_PER_LOADING, p - first), &single[i, 0], q, &scale[first], &sums[part, 0, 0],
+                    sums.shape[2], &out[0, first], p,
+                )
     return result

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from omicsurv._kernels.products import patient_scores
+from omicsurv._kernels.products import exact_scores
 from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.models.factors.alternation import LostFactorError, Solution, alternate, principal_basis, whiten
 from omicsurv.models.factors.rotation import nearest_orthonormal
@@ -66,7 +66,7 @@ class FactorMap:
         scores = np.empty((len(strata), self.offsets.shape[1]))
         for stratum in np.unique(strata):
             rows = np.flatnonzero(strata == stratum)
-            scores[rows] = patient_scores(genes, rows, np.ascontiguousarray(loadings[stratum] * self.scale))
+            scores[rows] = exact_scores(genes, rows, np.ascontiguousarray(loadings[stratum] * self.scale))
         return scores
 
     def _whitened(self, scores: Floats, strata: Ints) -> Floats:

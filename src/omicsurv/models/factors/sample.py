@@ -42,13 +42,13 @@ class Group:
 
     def scores(self, loadings: Floats) -> Floats:
         """Patients × factors, for loadings given as factors × genes."""
-        raw = products.patient_scores(self.genes, self.rows, loadings * self.scale)
+        raw = products.patient_scores(self.genes, self.rows, loadings, self.scale)
         return self.roots * (raw - self._stratum_means(self.weights[:, None] * raw))
 
     def loadings(self, basis: Floats) -> Floats:
         """The adjoint of `scores`: Z = FᵀX/n."""
         weighted = self.roots * basis
-        centred = np.ascontiguousarray(weighted - self.weights[:, None] * self._stratum_means(weighted))
+        centred = weighted - self.weights[:, None] * self._stratum_means(weighted)
         return products.gene_loadings(self.genes, self.rows, centred, self.scale)
 
     def _stratum_means(self, weighted: Floats) -> Floats:

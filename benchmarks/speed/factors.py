@@ -1,0 +1,45 @@
+"""Stage 1 at the paper's size, and its ADMM kernel against the hardware."""
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.extmath import randomized_svd
+
+import omicsurv as osv
+from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, gram, seconds
+
+FIXED = {"strata": "stratum", "n_factors": 8, "penalty": 0.02, "pooling": 100}
+
+
+def paper_cohort():
+    """Scenario 3, with forty more factors of falling strength: real spectra have no gap after the eighth."""
+    cohort = osv.simulate.scenario(3, PAPER_PATIENTS, PAPER_GENES, random_state=0)
+    rng = np.random.default_rng(1)
+    minor = rng.standard_normal((40, PAPER_GENES)) * 0.1 / np.sqrt(1 + np.arange(40)[:, None] / 8)
+    genes = cohort.X.iloc[:, :PAPER_GENES] + rng.standard_normal((PAPER_PATIENTS, 40)) @ minor
+    return genes.assign(stratum=rng.permutation(cohort.X["stratum"]))
+
+
+def nested_sets(genes, count=2000):
+    """Like Reactome: about 45 genes a set, over half of the genes, and small sets inside larger ones."""
+    rng = np.random.default_rng(2)
+    sets = [rng.choice(genes, int(0.55 * len(genes)), replace=False)]
+    for size in np.sort(np.clip(rng.lognormal(3.1, 1.2, count), 5, 2500).astype(int))[::-1]:
+        parent = sets[rng.integers(len(sets)) if rng.random() < 0.7 else 0]
+        sets.append(rng.choice(parent, min(size, len(parent)), replace=False))
+    rows = [(f"set{number}", gene, 1) for number, members in enumerate(sets[1:]) for gene in members]
+    return pd.DataFrame(rows, columns=["set", "gene", "sign"])
+
+
+def rows():
+    X = paper_cohort()
+    values, sets = X.iloc[:, :-1].to_numpy(), nested_sets(X.columns[:-1].to_numpy())
+    svd = seconds(lambda: randomized_svd(values, 8, random_state=0))
+    plain = osv.SparseFactorModel(**FIXED)
+    tied = osv.SparseFactorModel(**FIXED, gene_sets=sets, pathway_weight=0.1)
+    automatic = osv.SparseFactorModel(strata="stratum", gene_sets=sets)
+    job = "stage 1, 978 × 19,149, five strata"
+    yield Row(f"{job}, tuning fixed", seconds(lambda: plain.fit(X)), "randomized_svd", svd, speedup=2)
+    yield Row("the same, 2,000 gene sets", seconds(lambda: tied.fit(X)), "randomized_svd", svd, speedup=1)
+    yield Row("the same, all tuning automatic", seconds(lambda: automatic.fit(X), 2), "Gram", gram(), cost=15)
+    took = seconds(lambda: osv.bootstrap(plain, X, None, n_resamples=40, n_jobs=-1, random_state=0), 1)
+    yield Row("bootstrap of stage 1, a replicate", took / 40, "Gram", gram(), cost=0.45)
