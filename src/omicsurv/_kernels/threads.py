@@ -2,16 +2,21 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from omicsurv._kernels.runtime import openmp_threads
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class _Process:
@@ -88,3 +93,16 @@ def computing(max_threads: int | None = None) -> Iterator[None]:
                 _Process.busy_threads -= 1
                 if _Process.busy_threads == 0:
                     _Process.blas_limit.restore_original_limits()
+
+
+def on_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Tasks side by side, on this thread's share of the cores: LAPACK is serial within a fit."""
+    if (threads := min(thread_count(), len(items))) <= 1:
+        return [task(item) for item in items]
+    serial_task = computing(1)(task)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(copy_context().run, serial_task, item) for item in items]
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(cancel_futures=True)

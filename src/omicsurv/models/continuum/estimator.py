@@ -9,7 +9,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
-from omicsurv._kernels.threads import computing
+from omicsurv._kernels.threads import computing, on_threads
 from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.clinical_columns import MAX_MAGNITUDE
 from omicsurv.foundations.columns import Columns, Design, learn_columns
@@ -20,7 +20,7 @@ from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replica
 from omicsurv.models.continuum.blend import Blend, best_model, last_model
 from omicsurv.models.continuum.genes import Genes, Scaling, weighted_moments
 from omicsurv.models.continuum.spectrum import Sample, Spectrum
-from omicsurv.models.continuum.validation import MAX_LEAVE_ONE_OUT, Folds, LeaveOneOut, fold_rows, on_threads
+from omicsurv.models.continuum.validation import MAX_LEAVE_ONE_OUT, Folds, LeaveOneOut, fold_rows
 
 MAX_COMPONENTS = 1000
 

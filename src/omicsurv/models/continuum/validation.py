@@ -1,24 +1,17 @@
 """Held-out predictions of any response, for every α and K: leaving out one patient, or folds."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from omicsurv._kernels.continuum import Downdates
-from omicsurv._kernels.threads import computing, thread_count
 from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.folds import deal_folds
 from omicsurv.models.continuum.spectrum import Spectrum, powers_of
 
 MAX_LEAVE_ONE_OUT = 2000
 N_FOLDS = 10
-
-Result = TypeVar("Result")
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -85,16 +78,3 @@ def fold_rows(order: Ints, weights: Floats, n_folds: int = N_FOLDS) -> list[Bool
     present = weights > 0
     folds = deal_folds(order[np.argsort(~present[order], kind="stable")], n_folds)
     return [(folds == fold) & present for fold in range(min(n_folds, int(present.sum())))]
-
-
-def on_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Folds side by side, on this thread's share of the cores: LAPACK is serial within a fit."""
-    if (threads := min(thread_count(), len(items))) <= 1:
-        return [task(item) for item in items]
-    serial_task = computing(1)(task)
-    pool = ThreadPoolExecutor(threads)
-    try:
-        futures = [pool.submit(copy_context().run, serial_task, item) for item in items]
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(cancel_futures=True)

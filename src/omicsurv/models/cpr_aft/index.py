@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.models.aft.fitting import fit_aft
 from omicsurv.models.continuum.blend import Blend, best_model, last_model
 from omicsurv.models.continuum.estimator import components_to_fit
 from omicsurv.models.continuum.spectrum import Path
-from omicsurv.models.continuum.validation import HeldOut, on_threads
+from omicsurv.models.continuum.validation import HeldOut
 from omicsurv.models.cpr_aft.calibration import calibrate
 from omicsurv.models.cpr_aft.recipe import Mix, Recipe
 from omicsurv.models.cpr_aft.response import RESPONSES, LogTimes

@@ -6,13 +6,14 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import qr
 
+from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.columns import Columns, Design
 from omicsurv.foundations.folds import canonical_order
 from omicsurv.foundations.outcome import Outcome
 from omicsurv.models.continuum.genes import Genes
 from omicsurv.models.continuum.spectrum import Adjustment, Sample, Spectrum
-from omicsurv.models.continuum.validation import Folds, HeldOut, LeaveOneOut, fold_rows, on_threads
+from omicsurv.models.continuum.validation import Folds, HeldOut, LeaveOneOut, fold_rows
 from omicsurv.models.cpr_aft.scaling import gene_scaling
 from omicsurv.models.screening import screen_genes
 
