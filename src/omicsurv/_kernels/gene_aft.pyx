@@ -1,6 +1,6 @@
 """The Buckley-James estimate for each gene, with a sandwich standard error and a test of fit."""
 
-from libc.math cimport sqrt
+from libc.math cimport log1p, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -74,10 +74,15 @@ cdef void describe_events(Problem* gene, double events) noexcept nogil:
     gene.ranks.centre, gene.ranks.spread = total, sqrt(max(squares - total * total, 1e-20))
 
 
-cdef void measure_slope(Problem* gene, double step) noexcept nogil:
-    """The scores are step functions, so their slope is a difference over a width that smooths them."""
+cdef void smooth_scores(Problem* gene, double step) noexcept nogil:
+    """The scores are step functions, so their slope is a difference over a width that smooths them.
+
+    Each also borrows a tenth from the ends of that width, or its roughness would pass for misfit.
+    """
     cdef int64_t d = gene.data.d, k = d + gene.ranks.probes, a, b
     cdef double estimate
+    for a in range(k):
+        gene.score[a] *= 0.9
     for b in range(d):
         estimate = gene.coef[b]
         gene.coef[b] = estimate - step
@@ -87,6 +92,7 @@ cdef void measure_slope(Problem* gene, double step) noexcept nogil:
         gene.coef[b] = estimate
         for a in range(k):
             gene.slope[a * d + b] = (gene.spare[a] - gene.spare[k + a]) / (2 * step)
+            gene.score[a] += 0.1 * (gene.spare[a] + gene.spare[k + a]) / (2 * d)
     for a in range(d):
         for b in range(a):
             gene.slope[a * d + b] = (gene.slope[a * d + b] + gene.slope[b * d + a]) / 2
@@ -182,18 +188,23 @@ cdef class AftLoop(GeneLoop):
 
     cdef int fit_gene(self, Problem* gene, GeneFit* fit) noexcept nogil:
         cdef int64_t d = self.terms, k = d + self.probes, a
+        cdef double variance, freedom = max(self.events, 100.0)
         memcpy(gene.coef, &self.start[0], d * sizeof(double))
         if not iterate(&gene.data, gene.coef, self.tolerance, &gene.work).settled:
             return UNCONVERGED
         describe_events(gene, self.events)
         evaluate(gene, gene.score)
         residual_scores_loops_for(active_variant()).covariance(&gene.ranks, gene.spare, gene.covariance)
-        # This step moves a typical residual by events^(-1/3) of their spread.
-        measure_slope(gene, gene.ranks.spread * sqrt(self.total) / self.events ** (1.0 / 3))
+        # This step moves a typical residual by 1.5 events^(-1/3) of their spread.
+        smooth_scores(gene, 1.5 * gene.ranks.spread * sqrt(self.total) / self.events ** (1.0 / 3))
         test_probes(d, self.probes, gene.score, gene.slope, gene.covariance, 1e-9, gene.spare, fit)
+        # Noise in the slope fattens the tail to about that of F(2, freedom), which this maps back to χ².
+        fit.statistic = freedom * log1p(fit.statistic / freedom)
 
         for a in range(k):
             gene.spare[a] = a == d - 1
         osv_cholesky_solve(gene.slope, d, gene.spare)
-        fit.coef, fit.se = gene.coef[d - 1], sqrt(bilinear(gene.covariance, k, gene.spare, gene.spare))
+        variance = bilinear(gene.covariance, k, gene.spare, gene.spare)
+        # With the events' degrees of freedom, as in least squares.
+        fit.coef, fit.se = gene.coef[d - 1], sqrt(variance * self.events / max(self.events - d - 1, 1))
         return FITTED if fit.se > 0 else INFINITE

@@ -145,6 +145,9 @@ cdef class LikelihoodLoop(GeneLoop):
                 d, 1, score, slope, covariance, self.patients.least_pivot, covariance + k * k,
                 &batch.fits[lane],
             )
+            if self.robust:
+                # Fitted terms shrink the information as they do the variance of least-squares residuals.
+                batch.fits[lane].statistic *= max(batch.patients.n - k, 0) / <double> batch.patients.n
 
 
 cdef class CoxLoop(LikelihoodLoop):
