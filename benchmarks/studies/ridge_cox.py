@@ -1,6 +1,7 @@
 """The peer of the prediction studies: ridge Cox, tuned by the cross-validated partial likelihood."""
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedKFold
 
 from omicsurv.foundations.cox import breslow_hazard, fit_cox
@@ -11,7 +12,7 @@ from omicsurv.foundations.outcome import check_outcome
 PENALTIES = np.geomspace(30, 0.01, 12)
 
 
-class RidgeCox:
+class RidgeCox(BaseEstimator):
     """Genes are standardised. Their principal components give the same fit at less cost."""
 
     def fit(self, X, y):

@@ -18,7 +18,7 @@ from omicsurv.models.cpr_aft.scaling import gene_scaling
 from omicsurv.models.screening import screen_genes
 
 N_FOLDS = 5
-MAX_LEAVE_ONE_OUT = 1000
+MAX_LEAVE_ONE_OUT = 500
 SCREENING_LEVEL, FEWEST_SCREENED = 0.05, 20
 
 
