@@ -140,6 +140,11 @@ def test_a_patient_alone_in_a_stratum_always_trains():
     assert result.scores["clinical_integrated_brier"].notna().all()
 
 
+def test_a_rare_level_of_a_covariate_fails_no_split():
+    rare = X.assign(site=["rare"] + ["a", "b"] * 74 + ["a"], mutated=np.arange(150) == 2)
+    assert (osv.evaluate(osv.ParametricAFT(), rare, y, n_splits=8).scores["status"] == "ok").all()
+
+
 def test_an_array_one_split_a_record_and_progress(capsys):
     result = osv.evaluate(
         osv.ParametricAFT(),

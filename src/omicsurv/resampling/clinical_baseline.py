@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsurv.foundations.arrays import Bools, Floats, Ints
+from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.clinical_columns import ClinicalColumn
 from omicsurv.foundations.columns import column_positions
 from omicsurv.foundations.cox import breslow_hazard, fit_cox
@@ -34,7 +34,6 @@ class ClinicalBaseline:
     def __init__(self, frame: pd.DataFrame, covariates: list[int], strata: list[int]) -> None:
         blocks: list[Floats] = [np.empty((len(frame), 0))]
         is_indicator = []
-        self.levels: list[Ints] = []
         for position in sorted({*covariates, *strata}):
             column = frame.iloc[:, position]
             coding = ClinicalColumn.learn(column, categorical=position in strata)
@@ -44,16 +43,7 @@ class ClinicalBaseline:
                 # Every level has a term, so that the ridge favours no reference level.
                 blocks.append(np.eye(len(coding.levels))[coding.codes(column)])
             is_indicator += [coding.levels is not None] * blocks[-1].shape[1]
-            if coding.levels is not None or column.nunique() == 2:
-                self.levels.append(pd.factorize(column)[0])
         self.terms, self.is_indicator = np.hstack(blocks), np.array(is_indicator, dtype=bool)
-
-    def unseen(self, held_out: Bools) -> Bools:
-        """The held-out patients with a level that no training patient has."""
-        unseen = np.zeros(len(held_out), dtype=bool)
-        for codes in self.levels:
-            unseen |= np.bincount(codes, ~held_out)[codes] == 0
-        return unseen
 
     def predict(self, outcome: Outcome, training: Ints, times: Floats) -> tuple[Floats, Floats]:
         """Fit to the training rows; return the risk and the survival at `times` of every patient."""

@@ -1,23 +1,27 @@
 """Held-out evaluation: everything that sees the outcome is refitted inside each split."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from omicsurv.foundations.arrays import Bools, Floats, Ints
-from omicsurv.foundations.columns import as_frame, column_positions
-from omicsurv.foundations.errors import FitWarning, collect_notices, notify
+from omicsurv.foundations.arrays import Ints
+from omicsurv.foundations.clinical_columns import ClinicalColumn
+from omicsurv.foundations.columns import MAX_COVARIATES, as_frame, column_positions
+from omicsurv.foundations.errors import FitWarning, check_number, notify
+from omicsurv.foundations.estimator import SurvivalEstimator
 from omicsurv.foundations.outcome import check_outcome
-from omicsurv.metrics.predictions import final_step, survival_at
 from omicsurv.metrics.splitters import BalancedShuffleSplit
 from omicsurv.resampling.clinical_baseline import ClinicalBaseline, named_columns
 from omicsurv.resampling.evaluation import Evaluation
 from omicsurv.resampling.parallel import run_tasks
-from omicsurv.resampling.scoring import Predictions, Scoring, time_label
+from omicsurv.resampling.scoring import Scoring
+from omicsurv.resampling.trials import Trial, Trials
+
+# Splits × patients.
+MAX_PREDICTIONS = 100_000_000
 
 
 def evaluate(
@@ -65,27 +69,27 @@ def evaluate(
     """
     models, (frame, _) = _by_name(model), as_frame(X)
     scoring = Scoring.of(check_outcome(y, frame.index, min_events=2), times, auc_method)
-    strata = {name: named_columns(each, frame.columns, "strata") for name, each in models.items()}
-    all_strata = sorted(set().union(*strata.values()))
-    own = {
-        name: ClinicalBaseline(frame, named_columns(each, frame.columns, "covariates"), strata[name])
-        for name, each in models.items()
-    }
-    baselines = own
-    if clinical is not None:
+    check_number("n_splits", n_splits, 1, MAX_PREDICTIONS // len(frame), whole=True)
+    strata, covariates = (
+        [named_columns(each, frame.columns, setting) for each in models.values()]
+        for setting in ("strata", "covariates")
+    )
+    all_strata = sorted(set().union(*strata))
+    if clinical is None:
+        baselines = [ClinicalBaseline(frame, *columns) for columns in zip(covariates, strata, strict=True)]
+    else:
         chosen = column_positions(frame.columns, clinical, "clinical")
-        baselines = dict.fromkeys(
-            models, ClinicalBaseline(frame, chosen, [j for j in chosen if j in all_strata])
-        )
+        baselines = [ClinicalBaseline(frame, chosen, [j for j in chosen if j in all_strata])] * len(models)
 
     splitter = BalancedShuffleSplit(n_splits, test_size, list(frame.columns[all_strata]), random_state)
     held_out = np.array([np.isin(np.arange(len(frame)), test) for _, test in splitter.split(frame, y)])
-    for split in held_out:
+    for codes in _levels(models.values(), frame, set().union(*covariates), all_strata):
         # No model can predict for a level that it has not seen, so those patients train instead.
-        split &= ~np.any([baseline.unseen(split) for baseline in own.values()], axis=0)
+        for split in held_out:
+            split &= np.bincount(codes, ~split)[codes] > 0
 
     data = frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
-    task = _Trials(list(models.values()), list(baselines.values()), data, y, held_out, scoring, record)
+    task = Trials(list(models.values()), baselines, data, y, held_out, scoring, record)
     label = "evaluate" if progress else None
     trials = list(run_tasks(task, len(models) * n_splits, n_jobs=n_jobs, progress=label))
     by_model = {name: trials[k * n_splits : (k + 1) * n_splits] for k, name in enumerate(models)}
@@ -103,83 +107,23 @@ def _by_name(model: Any) -> dict[Any, Any]:
     return {name: clone(each) for name, each in models.items()}
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """One model on one split: its row of the scores, and columns of the held-out predictions."""
-
-    row: dict[str, Any]
-    predictions: dict[str, np.ndarray] = field(default_factory=dict)
-    notices: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class _Trials:
-    models: list[Any]
-    baselines: list[ClinicalBaseline]
-    X: Any
-    y: np.ndarray
-    held_out: Bools
-    scoring: Scoring
-    record: Callable[[Any], Mapping[str, Any]] | None
-
-    def __call__(self, number: int) -> _Trial:
-        which, split = divmod(number, len(self.held_out))
-        train, test = np.flatnonzero(~self.held_out[split]), np.flatnonzero(self.held_out[split])
-        scoring, row = self.scoring, {"split": split, "status": "ok"}
-        try:
-            with collect_notices() as notices:
-                training = self.X.take(train, axis=0)
-                model = clone(self.models[which]).fit(training, self.y[train])
-            fitted = self._predict(model, training)
-            del training
-            predicted = self._predict(model, self.X.take(test, axis=0))
-            risk, survival = self.baselines[which].predict(scoring.outcome, train, scoring.curve_times)
-            clinical = Predictions(risk[test], survival[test])
-            parts = {"": (test, predicted), "train_": (train, fitted), "clinical_": (test, clinical)}
-            figures = {prefix: scoring(*part) for prefix, part in parts.items()}
-        except (ValueError, ArithmeticError) as error:
-            return _Trial(row | {"status": f"failed: {error}"})
-        for prefix, values in figures.items():
-            row |= {prefix + name: value for name, value in zip(scoring.measures, values, strict=True)}
-        del row["clinical_mse"]
-        doubts = tuple(str(notice) for notice in notices if isinstance(notice, FitWarning))
-        row |= {"warning": " ".join(doubts), **(self.record(model) if self.record else {})}
-        columns = {
-            "row": test,
-            **self._columns("", predicted, fitted.risk),
-            **self._columns("clinical_", clinical, risk[train]),
-        }
-        return _Trial(row, columns, tuple(str(each) for each in notices if str(each) not in doubts), doubts)
-
-    def _predict(self, model: Any, X: Any) -> Predictions:
-        model, X = final_step(model, X)
-        has_curves = hasattr(model, "predict_survival_function")
-        return Predictions(
-            np.asarray(model.predict(X), dtype=float),
-            survival_at(model, X, self.scoring.curve_times) if has_curves else None,
-            model.predict_log_time(X) if hasattr(model, "predict_log_time") else None,
-        )
-
-    def _columns(self, prefix: str, predicted: Predictions, training_risk: Floats) -> dict[str, np.ndarray]:
-        columns = {"risk": predicted.risk, "risk_quantile": _quantiles(predicted.risk, training_risk)}
-        if predicted.survival is not None:
-            for k, time in enumerate(self.scoring.times):
-                columns[f"survival_{time_label(time)}"] = predicted.survival[:, k].copy()
-        return {prefix + name: values for name, values in columns.items()}
-
-
-def _quantiles(risk: Floats, training_risk: Floats) -> Floats:
-    """The share of training patients with a lower risk, equal ones counting a half."""
-    rising = np.sort(training_risk)
-    return (np.searchsorted(rising, risk, "left") + np.searchsorted(rising, risk, "right")) / (
-        2 * len(rising)
+def _levels(
+    models: Iterable[Any], frame: pd.DataFrame, covariates: set[int], strata: list[int]
+) -> Iterator[Ints]:
+    """The codes of each categorical or binary column that a model uses."""
+    takes_all = any(
+        isinstance(each, SurvivalEstimator) and not hasattr(each, "covariates") for each in models
     )
+    if takes_all and frame.shape[1] <= MAX_COVARIATES + len(strata):
+        covariates = set(range(frame.shape[1]))
+    for position in sorted({*covariates, *strata}):
+        column = frame.iloc[:, position]
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        if position in strata or codes.max() == 1 or ClinicalColumn.learn(column).levels is not None:
+            yield codes
 
 
-def _prediction_table(
-    by_model: dict[Any, list[_Trial]], patients: pd.Index, scoring: Scoring
-) -> pd.DataFrame:
+def _prediction_table(by_model: dict[Any, list[Trial]], patients: pd.Index, scoring: Scoring) -> pd.DataFrame:
     tables = []
     for name, trials in by_model.items():
         if not (done := [trial for trial in trials if trial.predictions]):
@@ -195,7 +139,7 @@ def _prediction_table(
     return pd.concat(tables, ignore_index=True)
 
 
-def _report(by_model: dict[Any, list[_Trial]]) -> None:
+def _report(by_model: dict[Any, list[Trial]]) -> None:
     """Say once what the splits said many times."""
     if not any(trial.predictions for trials in by_model.values() for trial in trials):
         raise ValueError(f"Every split failed. The first {next(iter(by_model.values()))[0].row['status']}")
