@@ -110,19 +110,6 @@ def test_a_likelihood_with_no_maximum_is_reported():
     assert model.summary()[["se", "lower", "upper", "p"]].isna().all(axis=None)
 
 
-def log_likelihood_at(fit, X, y):
-    """At flexsurv's estimates. Its own figure is too high where the incomplete beta's argument underflows."""
-    estimates = dict(zip(fit["names"], fit["coef_natural"], strict=True))
-    mu, sigma, Q, P = (estimates.get(name, 0.0) for name in ("mu", "sigma", "Q", "P"))
-    w = (np.log(y["time"]) - mu - X.to_numpy() @ [estimates[name] for name in X]) / sigma
-    # Far to the left the density is an exponential, so it and its integral carry on from an edge.
-    rate = 2 / (np.sqrt(Q**2 + 2 * P) + Q) if Q > 0 or P else 0.0
-    edge = np.maximum(w, -100 * rate) if Q > 3 else w
-    log_density, survival = aft.generalized_f(edge, Q, P)
-    log_density, survival = log_density + rate * (w - edge), 1 - (1 - survival) * np.exp(rate * (w - edge))
-    return (log_density - np.log(sigma * y["time"]))[y["event"]].sum() + np.log(survival[~y["event"]]).sum()
-
-
 @pytest.mark.parametrize("expected", reference_values("genf_hard")["sets"], ids=lambda entry: entry["set"])
 def test_hard_sets_end_below_neither_flexsurv_nor_a_nested_family(expected):
     X, y = hard_cohort(expected["set"])
@@ -135,7 +122,7 @@ def test_hard_sets_end_below_neither_flexsurv_nor_a_nested_family(expected):
         assert models[family].log_likelihood_ == pytest.approx(value, abs=1e-6)
     for family in ("genf", "gengamma"):
         if "loglik" in expected[family]:
-            assert models[family].log_likelihood_ >= log_likelihood_at(expected[family], X, y) - 1e-6
+            assert models[family].log_likelihood_ >= aft.log_likelihood_at(expected[family], X, y) - 1e-6
 
 
 def test_imputation_and_quantiles_follow_the_lognormal_formulas():

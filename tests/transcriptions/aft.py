@@ -58,3 +58,16 @@ def generalized_f(w, Q, P):
         z > 0, special.betainc(m2, m1, special.expit(-z)), special.betaincc(m1, m2, special.expit(z))
     )
     return log_density, tail
+
+
+def log_likelihood_at(fit, X, y):
+    """At flexsurv's estimates. Its own figure is too high where the incomplete beta's argument underflows."""
+    estimates = dict(zip(fit["names"], fit["coef_natural"], strict=True))
+    mu, sigma, Q, P = (estimates.get(name, 0.0) for name in ("mu", "sigma", "Q", "P"))
+    w = (np.log(y["time"]) - mu - X.to_numpy() @ [estimates[name] for name in X]) / sigma
+    # Far to the left the density is an exponential, so it and its integral carry on from an edge.
+    rate = 2 / (np.sqrt(Q**2 + 2 * P) + Q) if Q > 0 or P else 0.0
+    edge = np.maximum(w, -100 * rate) if Q > 3 else w
+    log_density, survival = generalized_f(edge, Q, P)
+    log_density, survival = log_density + rate * (w - edge), 1 - (1 - survival) * np.exp(rate * (w - edge))
+    return (log_density - np.log(sigma * y["time"]))[y["event"]].sum() + np.log(survival[~y["event"]]).sum()
