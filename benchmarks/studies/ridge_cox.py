@@ -1,11 +1,11 @@
 """The peer of the prediction studies: ridge Cox, tuned by the cross-validated partial likelihood."""
 
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedKFold
 
-from omicsurv.foundations.cox import breslow_hazard, fit_cox
-from omicsurv.foundations.kaplan_meier import risk_table
+from omicsurv.foundations.cox import breslow_hazard
 from omicsurv.foundations.outcome import check_outcome
 
 # Penalties per gene, since the scores' total variance is the number of genes.
@@ -32,7 +32,7 @@ class RidgeCox(BaseEstimator):
             merits.append(sum(_held_out_likelihood(scores, outcome, train, penalty) for train in folds))
             if np.argmax(merits) < len(merits) - 2:
                 break
-        coef = fit_cox(scores, outcome, ridge=PENALTIES[np.argmax(merits)] * Z.shape[1]).coef
+        coef = ridge_coefficients(scores, outcome, PENALTIES[np.argmax(merits)] * Z.shape[1])
         self.coef = Z.T @ (vectors @ (coef / np.sqrt(values)))
         self.times, self.hazard = breslow_hazard(scores @ coef, outcome)
         return self
@@ -50,10 +50,32 @@ class RidgeCox(BaseEstimator):
 
 def _held_out_likelihood(scores, outcome, train, penalty):
     """Verweij and van Houwelingen's: everyone's partial likelihood, less that of the training part."""
-    index = scores @ fit_cox(scores[train], outcome.take(train), ridge=penalty).coef
-    return _partial_likelihood(index, outcome) - _partial_likelihood(index[train], outcome.take(train))
+    index = scores @ ridge_coefficients(scores[train], outcome.take(train), penalty)
+    return _partial_likelihood(outcome)(index)[0] - _partial_likelihood(outcome.take(train))(index[train])[0]
 
 
-def _partial_likelihood(index, outcome):
-    at_risk = risk_table(outcome.time, outcome.event, np.exp(index)).number_at_risk(outcome.time)
-    return (index - np.log(at_risk))[outcome.event].sum()
+def ridge_coefficients(scores, outcome, penalty):
+    likelihood = _partial_likelihood(outcome)
+    # In these units the curvature is about 1 in every direction.
+    units = 1 / np.sqrt(penalty + outcome.event.sum() * scores.var(axis=0))
+
+    def loss(position):
+        coef = position * units
+        value, residual = likelihood(scores @ coef)
+        return penalty * coef @ coef / 2 - value, (penalty * coef - residual @ scores) * units
+
+    return units * minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B").x
+
+
+def _partial_likelihood(outcome):
+    """Breslow's, as a function of the index that also gives its gradient."""
+    rank, event = np.unique(outcome.time, return_inverse=True)[1], outcome.event
+    events = np.bincount(rank, event)
+
+    def evaluate(index):
+        index = index - index.max()
+        at_risk = np.cumsum(np.bincount(rank, np.exp(index))[::-1])[::-1]
+        expected = np.exp(index) * np.cumsum(events / at_risk)[rank]
+        return index[event].sum() - events @ np.log(at_risk), event - expected
+
+    return evaluate

@@ -64,6 +64,14 @@ def test_predictions_agree_with_each_other(fitted):
     assert_array_equal(np.bincount(model.risk_groups()), [100, 100])
 
 
+def test_a_wild_value_does_not_decide_a_prediction(fitted):
+    model, X, _ = fitted
+    edge = X["g0"][:200].mean() + np.sqrt(200) * X["g0"][:200].std()
+    with pytest.warns(UserWarning, match="g0"):
+        risk = model.predict(X[:5].assign(g0=1e12))
+    assert_allclose(risk, model.predict(X[:5].assign(g0=edge - 1e-9)))
+
+
 def test_tables(fitted):
     model = fitted[0]
     assert model.press_.shape == model.weights_.shape == model.r_squared_.shape == (4, 8)

@@ -1,5 +1,6 @@
 """What CPRAFT and ACPRAFT share: the fit, its results and its predictions."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from omicsurv.models.cpr_aft.gene_index import GeneIndex
 from omicsurv.models.cpr_aft.index import IndexFit, fit_nested
 from omicsurv.models.cpr_aft.recipe import Recipe
 from omicsurv.models.cpr_aft.replicates import Refit
+from omicsurv.models.cpr_aft.scaling import within_reach
 from omicsurv.models.cpr_aft.training import Cohort
 from omicsurv.models.screening import goodness_of_fit
 
@@ -169,6 +171,10 @@ class ContinuumAFT(SurvivalEstimator):
         outcome = Outcome(self.held_out_["time"].to_numpy(), self.held_out_["event"].to_numpy())
         index = self.held_out_[["index"]].to_numpy()
         return goodness_of_fit(index, outcome, self._training_covariates).iloc[0].rename(INDEX_TERM)
+
+    def _design(self, X: Any, allow_missing_genes: bool = False) -> Design:
+        design = super()._design(X, allow_missing_genes)
+        return replace(design, genes=within_reach(design.genes, self.columns_, len(self.held_out_)))
 
     def _clinical(self, covariates: Floats) -> Floats:
         return self.intercept_ + (covariates * self.covariate_coef_).sum(axis=1)

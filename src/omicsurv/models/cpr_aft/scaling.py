@@ -6,6 +6,7 @@ import numpy as np
 
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.columns import Columns
+from omicsurv.foundations.errors import listed, notify
 from omicsurv.models.continuum.genes import Genes, Scaling, weighted_moments
 from omicsurv.models.continuum.spectrum import Sample, Spectrum
 
@@ -38,3 +39,19 @@ def _by_unique_variance(genes: Genes, weights: Floats) -> Scaling:
     loadings = spectrum.gene_weights(np.eye(count, spectrum.rank) * eigenvalues)
     shared = np.einsum("jk,jk->j", loadings, loadings) / (weights.sum() - 1)
     return replace(genes.scaling, scale=genes.scaling.scale / np.sqrt(1 + UNIQUE_FLOOR - shared))
+
+
+def within_reach(values: Floats, columns: Columns, n_training: int) -> Floats:
+    """Hold new values within √n standard deviations, the furthest that a training value can lie.
+
+    A gene that hardly varied in training would otherwise decide a patient's whole prediction.
+    """
+    reach = np.where(columns.usable, np.sqrt(n_training) * columns.gene_sd, np.inf)
+    low, high = columns.gene_mean - reach, columns.gene_mean + reach
+    if not (wild := (values.min(axis=0) < low) | (values.max(axis=0) > high)).any():
+        return values
+    notify(
+        f"Gene(s) {listed(columns.genes[wild])} have values far beyond any in training. These were held at "
+        f"{np.sqrt(n_training):.0f} standard deviations from the mean."
+    )
+    return values.clip(low, high)
