@@ -107,10 +107,10 @@ def levels():
 
 def checks():
     """Checks under the null, with genes that have no effect."""
-    for name, shape in product(DESIGNS, SHAPES):
+    for name, shape in product(DESIGNS, ("normal", "skewed, tied", "log-normal, tied", "mostly zero")):
         row = {"patients": name, "gene": shape}
         for model in ERRORS:
-            cohorts = null_cohorts(replace(DESIGNS[name], error=model), shape, 200, 64)
+            cohorts = null_cohorts(replace(DESIGNS[name], error=model), shape, 160, 48)
             row[model] = rates([fit_p(genes, y, table, model) for genes, y, table in cohorts])
         yield row
 
@@ -134,7 +134,7 @@ def effects():
     for shape in ("normal", "skewed, tied", "log-normal, tied"):
         row = {"gene": shape}
         for model in ERRORS:
-            cohorts = cohorts_with_an_effect(Design(n=200, error=model), shape, 4000)
+            cohorts = cohorts_with_an_effect(Design(n=200, error=model), shape, 3000)
             row[model] = rates([fit_p(gene, y, table, model) for gene, y, table in cohorts])
         yield row
 

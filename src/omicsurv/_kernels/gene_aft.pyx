@@ -1,6 +1,6 @@
 """The Buckley-James estimate for each gene, with a sandwich standard error and a test of fit."""
 
-from libc.math cimport log1p, sqrt
+from libc.math cimport INFINITY, log1p, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -131,6 +131,7 @@ cdef class AftLoop(GeneLoop):
         cdef double* columns = paired + 2 * n * OSV_LANES
         cdef double scale[OSV_LANES]
         cdef double probe, length
+        cdef bint separates
         cdef Problem gene
         gene.data = Regression(columns, &self.response[0], &self.signed_weight[0], n, d)
         gene.work.numbers = columns + k * n
@@ -158,12 +159,25 @@ cdef class AftLoop(GeneLoop):
                 probe = paired[(2 * i + 1) * OSV_LANES + lane]
                 columns[d * n + i] = 1 / (1 + probe * probe / 2)
                 columns[(d + 1) * n + i] = probe
+            separates = self.has_every_event_at_one_end(columns + (d - 1) * n)
             length = self.orthonormalise(columns, gene.spare)
-            fits[lane].ending = self.fit_gene(&gene, &fits[lane]) if length else COLLINEAR
-            if length:
-                fits[lane].coef /= length * scale[lane]
-                fits[lane].se /= length * scale[lane]
+            if not length or separates:
+                fits[lane].ending = INFINITE if length else COLLINEAR
+                continue
+            fits[lane].ending = self.fit_gene(&gene, &fits[lane])
+            fits[lane].coef /= length * scale[lane]
+            fits[lane].se /= length * scale[lane]
         return 0
+
+    cdef bint has_every_event_at_one_end(self, const double* gene) noexcept nogil:
+        """Then any large enough coefficient solves the equations, and the iteration stops at the first."""
+        cdef double low = INFINITY, high = -INFINITY, event_low = INFINITY, event_high = -INFINITY
+        cdef int64_t i
+        for i in range(self.source.n):
+            low, high = min(low, gene[i]), max(high, gene[i])
+            if self.signed_weight[i] > 0:
+                event_low, event_high = min(event_low, gene[i]), max(event_high, gene[i])
+        return event_high == low or event_low == high
 
     cdef double orthonormalise(self, double* columns, double* overlap) noexcept nogil:
         """Makes the gene's column the next of the basis. Returns its length before, or 0 if it had none."""

@@ -39,14 +39,18 @@ def gather_patients(outcome: Outcome, covariates: Floats | None, weights: Floats
     if not outcome.event[rows].any():
         raise ValueError("There is no event among the patients.")
     values = np.empty((len(rows), 0)) if covariates is None else covariates[rows]
-    values = values[:, np.ptp(values, axis=0) > 0]
-    values = values - values.mean(axis=0)
-    return Patients(rows, outcome.take(rows), np.sqrt(len(rows)) * span(values / np.abs(values).max(axis=0)))
+    kept = outcome.take(rows)
+    return Patients(rows, kept, _whiten(values[:, np.ptp(values, axis=0) > 0], kept))
 
 
-def span(columns: Floats) -> Floats:
-    """An orthonormal basis."""
-    return orth(columns, 1e-8) if columns.shape[1] else columns
+def _whiten(covariates: Floats, outcome: Outcome) -> Floats:
+    """The axes follow from the outcome, so that they do not depend on how the covariates were coded."""
+    if not covariates.shape[1]:
+        return covariates
+    centred = covariates - covariates.mean(axis=0)
+    basis = orth(centred / np.abs(centred).max(axis=0), 1e-8)
+    emphasis = np.sqrt(np.searchsorted(outcome.time, outcome.time) + outcome.event / 2)
+    return np.sqrt(len(basis)) * basis @ np.linalg.eigh((basis.T * emphasis) @ basis)[1]
 
 
 def run_loop(loop: GeneLoop, n_genes: int) -> np.ndarray:

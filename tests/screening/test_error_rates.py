@@ -1,0 +1,32 @@
+"""Small versions of benchmarks/studies/screening.py, with skewed genes that are tied to a covariate."""
+
+import numpy as np
+import pytest
+
+from omicsurv.foundations.outcome import Outcome
+from omicsurv.models.screening import METHODS, goodness_of_fit, screen_genes
+
+
+def null_cohorts(count, n, n_genes, follow_up, logistic=False):
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        age = rng.standard_normal((n, 1))
+        error = rng.logistic(size=n) if logistic else np.log(rng.exponential(size=n))
+        time, limit = np.exp(error - 0.5 * age[:, 0]), rng.exponential(follow_up, n)
+        genes = np.exp(0.5 * age + 0.8 * rng.standard_normal((n, n_genes)))
+        yield genes, Outcome(np.minimum(time, limit), time <= limit), age
+
+
+@pytest.mark.parametrize("follow_up", [1.5, 0.15])
+@pytest.mark.parametrize("method", METHODS)
+def test_screens_hold_their_level_far_into_the_tail(method, follow_up):
+    p = np.array([screen_genes(*cohort, method).p for cohort in null_cohorts(60, 200, 800, follow_up)])
+    assert 0.04 < np.mean(p < 0.05) < 0.06
+    assert np.mean(p < 0.005) < 0.007
+
+
+@pytest.mark.parametrize("model", ["ph", "po", "aft"])
+def test_checks_hold_their_level(model):
+    cohorts = null_cohorts(150, 150, 48, 1.5, logistic=model == "po")
+    p = np.array([goodness_of_fit(*cohort, [model])[f"p_{model}"] for cohort in cohorts])
+    assert 0.04 < np.mean(p < 0.05) < 0.06
