@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
+from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, gram, seconds
 
 import omicsurv as osv
-from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, gram, seconds
 
 FIXED = {"strata": "stratum", "n_factors": 8, "penalty": 0.02, "pooling": 100}
 

@@ -122,8 +122,9 @@ def weighted_moments(const float[:, ::1] x, rows, const double[::1] weights):
     return result
 
 
-def exact_scores(const float[:, ::1] x, rows, const double[:, ::1] loadings):
-    """x[rows] @ loadings.T in double precision. A patient's scores do not depend on the other rows."""
+def exact_scores(const float[:, ::1] x, rows, unscaled, scale):
+    """`patient_scores` in double precision. A patient's scores do not depend on the other rows."""
+    cdef const double[:, ::1] loadings = np.multiply(unscaled, scale, order="C")
     cdef const int64_t[::1] starts = row_starts(x, rows)
     cdef int64_t n = starts.shape[0], p = x.shape[1], q = loadings.shape[0], part, block, first, i
     if loadings.shape[1] != p or q == 0:

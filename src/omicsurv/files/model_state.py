@@ -29,7 +29,7 @@ CLASSES = {
     "Columns": "foundations.columns.Columns",
     "ClinicalColumn": "foundations.clinical_columns.ClinicalColumn",
     "Outcome": "foundations.outcome.Outcome",
-    "FactorMap": "models.factors.fitting.FactorMap",
+    "FactorMap": "models.factors.factor_map.FactorMap",
     "IndexFit": "models.index.fitting.IndexFit",
     "IndexSample": "models.index.sample.Sample",
     "Equations": "models.index.equations.Equations",

@@ -27,7 +27,7 @@ def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:
         genes = _slice_columns(frame, positions[0], positions[-1])
     else:
         genes = frame.iloc[:, positions]
-    odd_dtypes = {dtype for dtype in set(genes.dtypes.array) if dtype.kind not in "fiub"}
+    odd_dtypes = {dtype for dtype in set(genes.dtypes.to_numpy()) if dtype.kind not in "fiub"}
     if odd_dtypes:
         _refuse_text(genes.loc[:, genes.dtypes.isin(odd_dtypes).to_numpy()])
         genes = genes.apply(pd.to_numeric)

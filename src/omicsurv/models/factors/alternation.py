@@ -38,7 +38,7 @@ class Solution:
 def principal_basis(group: Group, q: int) -> Floats:
     """Nearly the first q principal components, by block Krylov iteration from a fixed start."""
     n = len(group.rows)
-    block = group.scores(group.loadings(np.random.default_rng(0).standard_normal((n, min(q + 4, n)))))
+    block = group.scores(np.random.default_rng(0).random((min(q + 4, n), len(group.scale))) - 0.5)
     basis, images = np.empty((n, 0)), np.empty((n, 0))
     while block.size and basis.shape[1] < _KRYLOV_BLOCKS * (q + 4):
         block = np.linalg.qr(np.hstack([basis, block]))[0][:, basis.shape[1] :]
@@ -113,4 +113,6 @@ def alternate(
 
 def _is_level(values: list[float], tolerance: float) -> bool:
     """Factors of equal strength, as in noise, can trade places for ever while the fit stays the same."""
-    return len(values) > 2 * _LEVEL_PASSES and values[-1] - values[-1 - _LEVEL_PASSES] < tolerance * values[-1]
+    return (
+        len(values) > 2 * _LEVEL_PASSES and values[-1] - values[-1 - _LEVEL_PASSES] < tolerance * values[-1]
+    )

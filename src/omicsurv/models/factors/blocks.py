@@ -10,25 +10,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
+from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Floats, Ints
-from omicsurv.foundations.clinical_columns import centre_within
 from omicsurv.models.factors.sample import Sample
 
 FOLDS = 5
 MAX_PATIENTS = 1000
 MAX_GENES = 40_000
 _MIN_PER_STRATUM = 200
-_GENES_PER_PRODUCT = 1024
+_GENES_PER_PRODUCT = 2048
 
 
 def top_eigenpairs(gram: Floats, count: int) -> tuple[Floats, Floats]:
     """Descending, and padded with zeros where the rank falls short of `count`."""
     n = len(gram)
     values, vectors = eigh(gram, subset_by_index=(max(n - count, 0), n - 1), check_finite=False)
-    kept = np.flatnonzero(values > 1e-9 * abs(values[-1]))[::-1]
-    return np.pad(values[kept], (0, count - len(kept))), np.pad(
-        vectors[:, kept], ((0, 0), (0, count - len(kept)))
-    )
+    kept = np.flatnonzero(values > 1e-6 * abs(values[-1]))[::-1]
+    padding = (0, count - len(kept))
+    return np.pad(values[kept], padding), np.pad(vectors[:, kept], ((0, 0), padding))
 
 
 def inverse_root(variances: Floats) -> Floats:
@@ -49,14 +48,15 @@ class Block:
 
     def components(self, rows: Ints, count: int) -> tuple[Floats, Floats]:
         """The principal components of these training patients: variances, and mixes that give loadings."""
-        values, vectors = top_eigenpairs(self.inside[np.ix_(rows, rows)], count)
-        mixes = np.zeros((len(self.inside), count))
+        values, vectors = top_eigenpairs(self.inside[rows].take(rows, axis=1), count)
+        mixes = np.zeros((len(self.inside), count), dtype=np.float32)
         mixes[rows] = vectors / np.sqrt(len(rows))
         return values / len(rows), mixes
 
     def errors(self, test: Ints, mixes: Floats, whitening: Floats) -> Floats:
         """Each held-out patient's squared error, using the first 1, 2, ... factors."""
-        factors = self.inside[test] @ mixes @ whitening
+        mixes = mixes.astype(np.float32, copy=False)
+        factors = self.inside[test] @ mixes @ whitening.astype(float)
         images = self.outside @ mixes
         scatter = mixes.T @ images
         pairs = factors @ (2 * np.triu(scatter, 1) + np.diag(np.diagonal(scatter)))
@@ -64,7 +64,11 @@ class Block:
 
 
 class Blocks:
-    """Five blocks along the diagonal of the data, or of a spread of it where it is large."""
+    """Five blocks along the diagonal of the data, or of a spread of it where it is large.
+
+    `whole` is the Gram matrix of all their genes, centred within strata. Single precision suffices to
+    compare models.
+    """
 
     def __init__(self, sample: Sample) -> None:
         parts = _some_patients(sample)
@@ -73,18 +77,21 @@ class Blocks:
         self.full_sizes = [group.size for group in sample.strata.values()][: len(parts)]
         genes = _spread(np.flatnonzero(sample.scale), MAX_GENES)
         self.n_genes = len(genes)
-        self._grams = np.zeros((FOLDS, len(rows), len(rows)))
-        for fold, gram in enumerate(self._grams):
+        self._grams = np.zeros((FOLDS, len(rows), len(rows)), dtype=np.float32)
+        starts = np.cumsum([0, *sizes])
+
+        def add_genes(fold: int) -> None:
             chosen = genes[fold::FOLDS]
             for first in range(0, len(chosen), _GENES_PER_PRODUCT):
                 some = chosen[first : first + _GENES_PER_PRODUCT]
-                values = sample.cohort.genes[np.ix_(rows, some)] * sample.scale[some]
-                gram += values @ values.T
-        self._total = self._grams.sum(axis=0)
+                values = np.array([sample.cohort.genes[row].take(some) for row in rows])
+                for part in np.split(values, starts[1:-1]):
+                    part -= part.mean(axis=0)
+                values *= sample.scale[some].astype(np.float32)
+                self._grams[fold] += values @ values.T
 
-    def whole(self) -> Floats:
-        """The Gram matrix of all the genes, centred within strata."""
-        return centre_within(centre_within(self._total, self.strata).T, self.strata)
+        on_threads(add_genes, range(FOLDS))
+        self.whole = self._grams.sum(axis=0)
 
     def block(self, fold: int) -> Block:
         held_out = np.arange(len(self.strata)) % FOLDS == fold
@@ -92,7 +99,7 @@ class Blocks:
         held_out &= np.bincount(self.strata)[self.strata] > 1
         members = self.strata == np.arange(self.strata[-1] + 1)[:, None]
         means = members & ~held_out
-        means = means / means.sum(axis=1, keepdims=True)
+        means = (means / means.sum(axis=1, keepdims=True)).astype(np.float32)
 
         def centred(gram: Floats) -> Floats:
             gram = gram - (means @ gram)[self.strata]
@@ -100,7 +107,7 @@ class Blocks:
             return gram
 
         return Block(
-            centred(self._total - self._grams[fold]),
+            centred(self.whole - self._grams[fold]),
             centred(self._grams[fold]),
             [np.flatnonzero(member & ~held_out) for member in members],
             [np.flatnonzero(member & held_out) for member in members],

@@ -16,7 +16,8 @@ from omicsurv.foundations.estimator import Estimator
 from omicsurv.foundations.gene_columns import gene_positions
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.models.factors import pathways
-from omicsurv.models.factors.fitting import FactorMap, Fit, cosines
+from omicsurv.models.factors.factor_map import learn_map
+from omicsurv.models.factors.fitting import Fit, cosines
 from omicsurv.models.factors.refit import FactorRefit, Start, pooled_start, variance_shares
 from omicsurv.models.factors.sample import Cohort, Sample, pack_genes
 from omicsurv.models.factors.shrinkage import Penalty
@@ -24,6 +25,7 @@ from omicsurv.models.factors.structure import CRITERIA
 from omicsurv.models.factors.tuning import tune_and_fit
 
 MAX_FACTORS = 200
+_WORTH_THREADS = 1_000_000
 
 
 class SparseFactorModel(TransformerMixin, Estimator):
@@ -155,11 +157,12 @@ class SparseFactorModel(TransformerMixin, Estimator):
                 weight = float(self.pathway_weight)
         strength = 0.0 if "penalty" in automatic else float(self.penalty)
         penalty = Penalty(strength, float(self.l1_ratio), self._penalised(genes), membership, weight)
-        tuned = tune_and_fit(sample, self.n_factors, self.pooling, penalty, automatic, max_factors)
+        with computing(None if cohort.genes.size > _WORTH_THREADS else 1):
+            tuned = tune_and_fit(sample, self.n_factors, self.pooling, penalty, automatic, max_factors)
 
         fit, strata = tuned.fit, range(len(columns.stratum_names))
         whitening = np.array([fit[k].whitening for k in strata])
-        factor_map, factors = FactorMap.learn(sample, [fit[k].loadings for k in strata], whitening)
+        factor_map, factors = learn_map(sample, [fit[k].loadings for k in strata], whitening, fit.own)
         self.map_ = replace(factor_map, scale=cohort.to_user(sample.scale))
         self.penalty_, self.pathway_weight_ = tuned.penalty.strength, tuned.penalty.pathway_weight
         self.pooling_, self.tuning_ = tuned.pooling, tuned.tables
@@ -181,7 +184,9 @@ class SparseFactorModel(TransformerMixin, Estimator):
         penalised[positions[positions >= 0]] = False
         return penalised
 
-    def _describe(self, fit: Fit, columns: Columns, cohort: Cohort, membership: pathways.Membership | None) -> None:
+    def _describe(
+        self, fit: Fit, columns: Columns, cohort: Cohort, membership: pathways.Membership | None
+    ) -> None:
         self.n_factors_, self.converged_ = len(fit.pooled.loadings), fit.converged
         self.n_iter_ = max(solution.passes for solution in (fit.pooled, *fit.own.values()))
         names, factors = columns.stratum_names, _factor_names(self.n_factors_)

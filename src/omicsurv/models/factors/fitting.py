@@ -1,20 +1,19 @@
-"""The pooled fit, then each stratum shrunk towards it; and the linear map from genes to factors."""
+"""The pooled fit, then each stratum shrunk towards it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from omicsurv._kernels.products import exact_scores
-from omicsurv.foundations.arrays import Floats, Ints
-from omicsurv.models.factors.alternation import LostFactorError, Solution, alternate, principal_basis, whiten
+from omicsurv._kernels.threads import on_threads
+from omicsurv.foundations.arrays import Floats
+from omicsurv.models.factors.alternation import LostFactorError, Solution, alternate, principal_basis
 from omicsurv.models.factors.rotation import nearest_orthonormal
-from omicsurv.models.factors.sample import Group, Packed, Sample
+from omicsurv.models.factors.sample import Group, Sample
 from omicsurv.models.factors.shrinkage import Penalty, Shrinker
 
 TOLERANCE = 1e-4
-_FINAL_TOLERANCE = 1e-7
+_FINAL_TOLERANCE = 1e-6
 
 
 def min_stratum_size(q: int) -> int:
@@ -35,45 +34,6 @@ class Fit:
     @property
     def converged(self) -> bool:
         return all(solution.converged for solution in (self.pooled, *self.own.values()))
-
-
-@dataclass(frozen=True)
-class FactorMap:
-    """In stratum k, factors = (standardised genes × scale @ loadings − offsets[k]) @ whitening[k]."""
-
-    scale: Floats
-    offsets: Floats
-    whitening: Floats
-
-    @classmethod
-    def learn(
-        cls, sample: Sample, loadings: Sequence[Floats], whitening: Floats
-    ) -> tuple["FactorMap", Floats]:
-        """The map that centres the sample's factors in each stratum, and the cohort's factors under it."""
-        cohort, uncentred = sample.cohort, cls(sample.scale, np.zeros(whitening.shape[:2]), whitening)
-        scores = uncentred._scores(cohort.genes, cohort.strata, loadings)
-        sizes = np.bincount(cohort.strata, sample.weights, len(whitening))
-        weights = np.where(sizes[cohort.strata] > 0, sample.weights, 1.0)
-        offsets = np.zeros(whitening.shape[:2])
-        np.add.at(offsets, cohort.strata, weights[:, None] * scores)
-        learnt = replace(uncentred, offsets=offsets / np.bincount(cohort.strata, weights)[:, None])
-        return learnt, learnt._whitened(scores, cohort.strata)
-
-    def factors(self, genes: Packed, strata: Ints, loadings: Sequence[Floats]) -> Floats:
-        return self._whitened(self._scores(genes, strata, loadings), strata)
-
-    def _scores(self, genes: Packed, strata: Ints, loadings: Sequence[Floats]) -> Floats:
-        scores = np.empty((len(strata), self.offsets.shape[1]))
-        for stratum in np.unique(strata):
-            rows = np.flatnonzero(strata == stratum)
-            scores[rows] = exact_scores(genes, rows, np.ascontiguousarray(loadings[stratum] * self.scale))
-        return scores
-
-    def _whitened(self, scores: Floats, strata: Ints) -> Floats:
-        for stratum in np.unique(strata):
-            rows = strata == stratum
-            scores[rows] = (scores[rows] - self.offsets[stratum]) @ self.whitening[stratum]
-        return scores
 
 
 def separate_strata(sample: Sample, q: int, pooling: float) -> dict[int, Group]:
@@ -98,12 +58,16 @@ def fit_factors(
     basis = start.pooled.basis if start else principal_basis(sample.pooled, q)
     pooled = alternate(sample.pooled, basis, Shrinker(penalty, q), tolerance)
     pooled = turned(pooled, _standard_orientation(pooled, penalty))
-    own = {}
-    for stratum, group in separate_strata(sample, q, pooling).items():
+    groups = separate_strata(sample, q, pooling)
+
+    def fit_one(stratum: int) -> Solution | None:
+        group = groups[stratum]
         shared = pooled.basis[sample.cohort.strata[sample.pooled.rows] == stratum]
         try:
             if start and stratum in start.own:
-                basis = start.own[stratum].basis @ nearest_orthonormal(start.pooled.basis.T @ pooled.basis)
+                basis = start.own[stratum].basis
+                if pooling:
+                    basis = basis @ nearest_orthonormal(start.pooled.basis.T @ pooled.basis)
             elif pooling >= group.size / 10:
                 basis = nearest_orthonormal(shared)
             else:
@@ -113,30 +77,32 @@ def fit_factors(
             shrinker = Shrinker(penalty, q, pooled.pathway_loadings)
             solution = fit_stratum(group, basis, shrinker, pooled, pooling, tolerance)
         except LostFactorError:
-            continue
+            return None
         if not pooling:
             solution = turned(solution, _standard_orientation(solution, penalty))
             solution = turned(solution, _matching(solution.loadings, pooled.loadings))
-        own[stratum] = solution
-    return Fit(pooled, own)
+        return solution
+
+    solutions = zip(groups, on_threads(fit_one, list(groups)), strict=True)
+    return Fit(pooled, {stratum: solution for stratum, solution in solutions if solution})
 
 
-def polish(fit: Fit, sample: Sample, penalty: Penalty) -> Fit:
+def polish(fit: Fit, penalty: Penalty) -> Fit:
     """Solve the last B step exactly. The passes solve it only as far as they need."""
 
-    def exact(solution: Solution, group: Group) -> Solution:
+    if not penalty.membership:
+        return fit
+
+    def exact(solution: Solution) -> Solution:
         shrinker = Shrinker(penalty, len(solution.loadings), solution.pathway_loadings)
         loadings = shrinker.solve(solution.target, _FINAL_TOLERANCE, pathways=True)[0]
+        converged = solution.converged and shrinker.converged
         return replace(
-            solution,
-            loadings=loadings,
-            whitening=whiten(group.scores(loadings)) if penalty.pathway_weight else solution.whitening,
-            pathway_loadings=shrinker.pathway_loadings(),
-            converged=solution.converged and shrinker.converged,
+            solution, loadings=loadings, pathway_loadings=shrinker.pathway_loadings(), converged=converged
         )
 
-    own = {stratum: exact(solution, sample.strata[stratum]) for stratum, solution in fit.own.items()}
-    return Fit(exact(fit.pooled, sample.pooled), own)
+    pooled, *own = on_threads(exact, [fit.pooled, *fit.own.values()])
+    return Fit(pooled, dict(zip(fit.own, own, strict=True)))
 
 
 def turned(solution: Solution, rotation: Floats) -> Solution:

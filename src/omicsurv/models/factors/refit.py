@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from omicsurv._kernels.products import patient_scores
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.columns import Columns, Design
 from omicsurv.foundations.replicates import Replicate
 from omicsurv.models.factors.alternation import Solution, alternate
-from omicsurv.models.factors.fitting import FactorMap, fit_stratum
+from omicsurv.models.factors.factor_map import learn_map
+from omicsurv.models.factors.fitting import fit_stratum
 from omicsurv.models.factors.rotation import nearest_orthonormal
 from omicsurv.models.factors.sample import Cohort, Group, Sample, pack_genes
 from omicsurv.models.factors.shrinkage import Penalty, Shrinker
 
 # Resampling moves a factor by a tenth of its spread or more, so further digits would change nothing.
-REPLICATE_TOLERANCE = 3e-3
+REPLICATE_TOLERANCE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ class FactorRefit:
         sample = Sample(self.cohort, weights)
         parts = self._fit(sample)
         loadings = [part.loadings for part in parts]
-        factor_map, factors = FactorMap.learn(sample, loadings, np.array([part.whitening for part in parts]))
+        whitening = np.array([part.whitening for part in parts])
+        own = self.own.keys() & sample.strata.keys()
+        factor_map, factors = learn_map(sample, loadings, whitening, own, patient_scores)
         new_factors = None
         if new_design is not None:
             new_genes = self.cohort.from_user(pack_genes(self.columns, new_design))

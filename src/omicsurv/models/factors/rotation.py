@@ -8,6 +8,8 @@ from omicsurv.models.factors.quasi_newton import QuasiNewton
 
 _MAX_STEPS = 30
 _MAX_ANGLE = 0.5
+# A fixed term makes the objective nearly quadratic, so a step this small needs no check.
+_SAFE_ANGLE = 0.02
 
 
 def nearest_orthonormal(matrix: Floats) -> Floats:
@@ -38,6 +40,8 @@ def best_rotation(
             break
         for _ in range(6):
             trial = rotation @ np.linalg.solve(identity - step / 2, identity + step / 2)
+            if fixed is not None and np.abs(step).max() < _SAFE_ANGLE:
+                return trial
             new_value, slope, _ = rotated_objective(moving, fixed, trial, threshold, gain)
             if new_value > value:
                 break

@@ -6,10 +6,12 @@ other half, so that no gene's noise helps to predict itself.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Bools, Floats
 from omicsurv.models.factors.blocks import FOLDS
 from omicsurv.models.factors.fitting import Fit
@@ -21,7 +23,7 @@ from omicsurv.models.factors.structure import pseudo_whitening
 PENALTIES = (0.0, 0.125, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
 PATHWAY_WEIGHTS = (0.0, 0.05, 0.1, 0.2, 0.4, 0.7, 0.9)
 _MAX_STRATA = 6
-_TOLERANCE = 3e-3
+_TOLERANCE = 1e-2
 
 
 def penalty_unit(sample: Sample, pooling: float) -> float:
@@ -38,6 +40,14 @@ class _Fold:
     cross: Floats
     scatters: Floats
     size: float
+
+    def explained(self, halves: list[Floats], shrinker: Shrinker) -> float:
+        """The fall in the held-out squared error. `halves` are 1 for the genes that count in each half."""
+        loadings, total = shrinker.solve(self.target, _TOLERANCE)[0], 0.0
+        for half, scatter in zip(halves, self.scatters, strict=True):
+            counted = loadings * half
+            total += float(2 * np.vdot(counted, self.cross) - np.vdot(counted @ loadings.T, scatter))
+        return total
 
 
 class HeldOutPatients:
@@ -80,13 +90,7 @@ class HeldOutPatients:
         shrinkers = [Shrinker(penalty, len(self.pilot.pooled.target)) for penalty in penalties]
         for number, fold in self._folds():
             sizes[number] += fold.size
-            twice_cross = 2 * fold.cross * genes
-            for column, shrinker in enumerate(shrinkers):
-                loadings = shrinker.solve(fold.target, _TOLERANCE)[0]
-                explained[number, column] += np.vdot(loadings, twice_cross) - sum(
-                    np.vdot((loadings * half) @ loadings.T, scatter)
-                    for half, scatter in zip(halves, fold.scatters, strict=True)
-                )
+            explained[number] += on_threads(partial(fold.explained, halves), shrinkers)
         tested = sizes[:, 0] > 0
         errors = 1 - explained[tested] / sizes[tested] / genes.sum()
         spread = errors.std(axis=0, ddof=1) / np.sqrt(len(errors))

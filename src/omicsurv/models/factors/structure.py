@@ -1,8 +1,13 @@
 """Choosing the number of factors and the pooling, on held-out blocks."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigvalsh
 
+from omicsurv._kernels.threads import computing, on_threads
 from omicsurv.foundations.arrays import Floats
 from omicsurv.models.factors.blocks import FOLDS, Block, Blocks, inverse_root
 from omicsurv.models.factors.fitting import min_stratum_size
@@ -15,6 +20,7 @@ USUAL_CAP = 8
 _CLEAR_GAP = 1.5
 POOLINGS = (0.0, 10.0, 30.0, 100.0, 300.0, 1000.0, np.inf)
 _ITERATIONS = 8
+_FOLDS_AT_ONCE = 3
 
 
 class Structure:
@@ -25,13 +31,16 @@ class Structure:
         self.separable = [k for k, size in enumerate(blocks.full_sizes) if size >= min_stratum_size(1)]
         if len(blocks.full_sizes) == 1:
             self.separable = []
-        self.components: list[tuple[Floats, dict[int, Floats]]] = []
         self.pooled_errors, self.projection_errors = np.zeros((2, len(blocks.strata), most))
         self.separate_errors = np.zeros_like(self.pooled_errors)
-        for fold in range(FOLDS):
-            self._add_fold(blocks.block(fold))
+        self.components = self._each_fold(self._add_fold)
 
-    def _add_fold(self, block: Block) -> None:
+    def _each_fold(self, task: Callable[[int, Block], Any]) -> list[Any]:
+        # Each fold at work holds several Gram matrices.
+        with computing(_FOLDS_AT_ONCE):
+            return on_threads(lambda fold: task(fold, self.blocks.block(fold)), range(FOLDS))
+
+    def _add_fold(self, _: int, block: Block) -> tuple[Floats, dict[int, Floats]]:
         test, counts = np.concatenate(block.test), range(1, self.most + 1)
         variances, pooled = block.components(np.concatenate(block.train), self.most)
         errors = block.errors(test, pooled, np.diag(inverse_root(variances) ** 2))
@@ -46,7 +55,7 @@ class Structure:
             self.separate_errors[block.test[k]] = np.where(
                 large_enough, errors, self.pooled_errors[block.test[k]]
             )
-        self.components.append((pooled, own))
+        return pooled, own
 
     def choose_count(self, criterion: str, pooling: float | str, cap: int | None) -> tuple[int, pd.DataFrame]:
         """q by the criterion, with the strata apart or pooled, whichever predicts better."""
@@ -69,12 +78,12 @@ class Structure:
 
     def _spectral_criteria(self, apart: bool) -> tuple[Floats, Floats]:
         """Bai and Ng's IC₂, and Ahn and Horenstein's ratio of successive eigenvalues."""
-        gram, strata, p = self.blocks.whole(), self.blocks.strata, self.blocks.n_genes
+        gram, strata, p = self.blocks.whole, self.blocks.strata, self.blocks.n_genes
         groups = [np.flatnonzero(strata == k) for k in self.separable] if apart else [np.arange(len(gram))]
         spectrum = np.zeros(max(len(gram), self.most + 1))
         for rows in groups:
-            spectrum[: len(rows)] += np.linalg.eigvalsh(gram[np.ix_(rows, rows)])[::-1]
-        spectrum = np.maximum(spectrum, 1e-12 * spectrum[0]) / spectrum.sum()
+            spectrum[: len(rows)] += eigvalsh(gram[np.ix_(rows, rows)], check_finite=False)[::-1]
+        spectrum = np.maximum(spectrum, 1e-7 * spectrum[0]) / spectrum.sum()
         n, counts = sum(map(len, groups)) / len(groups), np.arange(1, self.most + 1)
         left = np.cumsum(spectrum[::-1])[::-1][counts]
         bai_ng = np.log(left) + counts * (n + p) / (n * p) * np.log(min(n, p))
@@ -83,11 +92,14 @@ class Structure:
     def choose_pooling(self, q: int) -> tuple[float, pd.DataFrame]:
         """Pool on from the best for as long as it costs nothing, since strata should share a meaning."""
         errors = np.repeat(self.pooled_errors[:, q - 1 : q], len(POOLINGS), axis=1)
-        for fold, (pooled, own) in enumerate(self.components):
-            block = self.blocks.block(fold)
+
+        def add_fold(fold: int, block: Block) -> None:
+            pooled, own = self.components[fold]
             for k in own:
                 if self.blocks.full_sizes[k] >= min_stratum_size(q):
                     errors[block.test[k], :-1] = _pooling_path(block, k, own[k][:, :q], pooled[:, :q])
+
+        self._each_fold(add_fold)
         table = self._table(errors, pd.Index(POOLINGS, name="pooling"))
         stronger = _near_best(table).loc[table["error"].idxmin() :]
         return float(stronger.index[stronger.cummin()][-1]), table
@@ -101,15 +113,15 @@ class Structure:
 
 
 def _near_best(table: pd.DataFrame) -> pd.Series:
-    return table["error"] <= table["error"].min() + table["se"] + 1e-9
+    return table["error"] <= table["error"].min() + table["se"] + 1e-5
 
 
 def _pooling_path(block: Block, stratum: int, own: Floats, pooled: Floats) -> Floats:
     """Held-out errors in one stratum at each finite pooling, each fit starting from the one before."""
     rows = block.train[stratum]
     n = len(rows)
-    gram, pull = block.inside[np.ix_(rows, rows)] / np.sqrt(n), block.inside[rows] @ pooled
-    basis = own[rows] * np.sqrt(n)
+    gram, pull = block.inside[rows].take(rows, axis=1) / n**0.5, block.inside[rows] @ pooled
+    basis = own[rows] * n**0.5
     basis = basis @ nearest_orthonormal(basis.T @ pull)
     errors = []
     for pooling in POOLINGS[:-1]:
@@ -125,5 +137,6 @@ def _pooling_path(block: Block, stratum: int, own: Floats, pooled: Floats) -> Fl
 
 def pseudo_whitening(scores: Floats) -> Floats:
     """(scoresᵀ scores)^(−1/2) on the directions in which the scores vary."""
+    scores = scores.astype(float, copy=False)
     variances, directions = np.linalg.eigh(scores.T @ scores)
-    return directions * inverse_root(variances * (variances > 1e-12 * variances[-1])) @ directions.T
+    return directions * inverse_root(variances * (variances > 1e-10 * variances[-1])) @ directions.T

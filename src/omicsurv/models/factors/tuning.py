@@ -51,7 +51,7 @@ def tune_and_fit(
             weight, tables["pathway_weight"] = held_out.choose_pathway_weight(penalty)
             penalty = replace(penalty, pathway_weight=weight)
     fit, penalty = _fit(sample, q, penalty, pooling, TOLERANCE, pilot, "penalty" in automatic)
-    return Tuned(polish(fit, sample, penalty), penalty, pooling, tables)
+    return Tuned(polish(fit, penalty), penalty, pooling, tables)
 
 
 def _fit(
