@@ -33,6 +33,8 @@ def _same_length(*arrays: Any) -> bool:
 _CONSISTENT = {
     "Columns": lambda part: (
         part.names.is_unique
+        and part.named == (not part.names.equals(pd.RangeIndex(len(part.names))))
+        and all(column.name in part.names for column in filter(None, (*part.covariates, part.strata)))
         and _within(part.gene_positions, len(part.names))
         and part.gene_positions.shape == part.gene_mean.shape == part.gene_sd.shape
         and _finite(part.gene_mean, part.gene_sd)
@@ -83,7 +85,7 @@ def _made_up_patients(columns: Columns) -> pd.DataFrame:
     genes = columns.gene_mean + columns.gene_sd * np.cos(np.arange(len(columns.gene_mean)))
     if columns.gene_transform:
         genes = np.exp2(np.minimum(genes, 100))
-    values = np.zeros((count, len(columns.names)))
+    values = np.ones((count, len(columns.names)))
     values[:, columns.gene_positions] = genes
     X = pd.DataFrame(values, columns=columns.names, copy=False)
     for column in filter(None, (*columns.covariates, columns.strata)):

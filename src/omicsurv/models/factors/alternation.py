@@ -1,5 +1,6 @@
 """Factors and loadings of one group of patients, by accelerated alternation."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,8 @@ from omicsurv.models.factors.shrinkage import Shrinker
 MAX_PASSES = 300
 _LEVEL_PASSES = 10
 _MAX_STEP = 0.5
-_KRYLOV_BLOCKS = 3
+_KRYLOV_BLOCKS = 5
+_GENES_FOR_START, _MAX_THINNING = 2500, 8
 # Single precision leaves about 1e-7 of the first singular value where there should be nothing.
 _RANK_TOLERANCE = 1e-6
 
@@ -36,7 +38,14 @@ class Solution:
 
 
 def principal_basis(group: Group, q: int) -> Floats:
-    """Nearly the first q principal components, by block Krylov iteration from a fixed start."""
+    """Nearly the first q principal components. A spread of the genes serves, unless it lacks the rank."""
+    if (every := min(len(group.scale) // _GENES_FOR_START, _MAX_THINNING)) > 1:
+        with suppress(LostFactorError):
+            return _krylov_basis(group.thinned(every), q)
+    return _krylov_basis(group, q)
+
+
+def _krylov_basis(group: Group, q: int) -> Floats:
     n = len(group.rows)
     block = group.scores(np.random.default_rng(0).random((min(q + 4, n), len(group.scale))) - 0.5)
     basis, images = np.empty((n, 0)), np.empty((n, 0))
@@ -104,7 +113,7 @@ def alternate(
             continue
         search.turn(rotation)
         stride = 1.0 if search.learn(step @ rotation, previous @ rotation - gradient) else 3 * stride
-        step = stride * search.step(gradient, lambda direction: direction @ whitening)
+        step = stride * search.step(gradient, whitening.__rmatmul__)
         step *= _MAX_STEP / max(np.linalg.norm(step, axis=0).max(), _MAX_STEP)
         step = nearest_orthonormal(basis + step) - basis
         basis, extrapolated = basis + step, True

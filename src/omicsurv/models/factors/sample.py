@@ -1,6 +1,6 @@
 """The genes under case weights, centred within strata and scaled, as a linear map that is never formed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,10 @@ class Group:
         weighted = self.roots * basis
         centred = weighted - self.weights[:, None] * self._stratum_means(weighted)
         return products.gene_loadings(self.genes, self.rows, centred, self.scale)
+
+    def thinned(self, every: int) -> "Group":
+        genes, scale = self.genes[:, ::every][self.rows], self.scale[::every].copy()
+        return replace(self, genes=np.ascontiguousarray(genes), scale=scale, rows=np.arange(len(genes)))
 
     def _stratum_means(self, weighted: Floats) -> Floats:
         starts = np.cumsum(self.stratum_sizes) - self.stratum_sizes
