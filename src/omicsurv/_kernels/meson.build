@@ -2,6 +2,7 @@ kernels = [
   'runtime',
   'moments',
   'concordance',
+  'eigen',
 
   # factors
   'products',
