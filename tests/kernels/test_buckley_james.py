@@ -80,6 +80,8 @@ def test_sums_over_risk_sets_match_their_formulas(shape):
     assert_array_equal(sets.passed, at_risk.sum(axis=0))
     imputed = aft.impute_residuals(residual, event, weights)
     assert_allclose(sets.beyond[sets.passed][~event], imputed[~event], atol=1e-9)
+    above, below = (sets.beyond[np.searchsorted(sets.at, residual + step)] for step in (0.3, -0.3))
+    assert_allclose(sets.imputation_slopes(0.3), np.where(event, 1, (above - below) / 0.6))
 
     emphasis, hazard = np.linspace(1, 2, len(fails)), sets.events / sets.at_risk
     scatter = np.einsum("k,ki,kia,kib->ab", emphasis, at_risk * weights, deviations, deviations)

@@ -29,7 +29,7 @@ cdef class RiskSets:
 
     cdef readonly object order, passed, at, at_risk, events, beyond
     cdef const int64_t[::1] patients, steps
-    cdef const double[::1] weights
+    cdef const double[::1] weights, rising
     cdef const unsigned char[::1] event
 
     def __init__(self, residual, event, weights):
@@ -69,21 +69,40 @@ cdef class RiskSets:
                 passed[i] -= step
         self.patients, self.steps, self.order, self.passed = order, passed, order.base, passed.base
         self.at, self.at_risk, self.events = table.base[:3, step:most]
-        self.beyond = table.base[3, step:]
+        self.beyond, self.rising = table.base[3, step:], rising
+
+    def imputation_slopes(self, double reach):
+        """How each imputed residual follows the patient's own: one for one if it is an event's, and else
+        with the slope of E[e | e > u], which is taken by a difference over `reach` on either side.
+        """
+        cdef const double[::1] at = self.at, beyond = self.beyond
+        cdef int64_t n = self.patients.shape[0], count = at.shape[0], low = 0, high = 0, k
+        cdef double[::1] slopes = np.ones(n)
+        with nogil:
+            for k in range(n):
+                if self.event[self.patients[k]]:
+                    continue
+                while low < count and at[low] < self.rising[k] - reach:
+                    low += 1
+                while high < count and at[high] < self.rising[k] + reach:
+                    high += 1
+                slopes[self.patients[k]] = (beyond[high] - beyond[low]) / (2 * reach)
+        return slopes.base
 
     def scatter(self, const double[:, ::1] columns, const double[::1] factors):
         """The sum of each patient's factor times what they add to the scatter of the larger residuals."""
         cdef int64_t d = columns.shape[0], n = self.check(columns, factors.shape[0]), i, j, k
         cdef OuterProducts total = OuterProducts(d)
         cdef double[::1] mean = np.zeros(d)
-        cdef double at_risk = 0, share, scale, deviation
+        cdef double at_risk = 0, weight, share, scale, deviation
         cdef double* row
         with nogil:
             for k in range(n - 1, -1, -1):
                 i, row = self.patients[k], total.next_row()
-                share = self.weights[i] / (at_risk + self.weights[i])
+                weight = self.weights[i]
+                share = weight / (at_risk + weight)
                 scale = sqrt(max(factors[i], 0.0) * at_risk * share)
-                at_risk += self.weights[i]
+                at_risk += weight
                 for j in range(d):
                     deviation = columns[j, i] - mean[j]
                     mean[j] += share * deviation
@@ -101,22 +120,25 @@ cdef class RiskSets:
         cdef OuterProducts total = OuterProducts(d)
         cdef double[::1] remaining = np.asarray(columns) @ np.asarray(self.weights)
         cdef double[::1] mean = np.zeros(d), expected = np.zeros(d)
-        cdef double exposure = 0, current = 0, own, root, per_patient
+        cdef double exposure = 0, current = 0, own, weight, root, per_patient, expectation, value
         cdef double* row
         with nogil:
             for k in range(n):
                 i, row = self.patients[k], total.next_row()
                 if self.steps[i] > step:
                     current, per_patient = emphasis[step], 1 / at_risk[step]
-                    exposure += current * hazard[step]
+                    expectation = current * hazard[step]
+                    exposure += expectation
                     for j in range(d):
                         mean[j] = remaining[j] * per_patient
-                        expected[j] += current * hazard[step] * mean[j]
+                        expected[j] += expectation * mean[j]
                     step += 1
-                own, root = current * (self.event[i] != 0), sqrt(self.weights[i])
+                own, weight = current * (self.event[i] != 0), self.weights[i]
+                root = sqrt(weight)
                 for j in range(d):
-                    row[j] = root * ((own - exposure) * columns[j, i] - own * mean[j] + expected[j])
-                    remaining[j] -= self.weights[i] * columns[j, i]
+                    value = columns[j, i]
+                    row[j] = root * ((own - exposure) * value - own * mean[j] + expected[j])
+                    remaining[j] -= weight * value
         return total.result()
 
     cdef int64_t check(self, const double[:, ::1] columns, int64_t n) except -1:

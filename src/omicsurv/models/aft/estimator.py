@@ -136,8 +136,13 @@ def _checked_sample(covariates: Floats, log_time: Floats, event: Bools, weights:
 
 def _not_fixed_by_events(sample: Sample) -> Bools:
     """The terms that can move together without changing any event's fitted time."""
-    events = np.compress(sample.event, sample.columns, axis=1)
-    events -= events.mean(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh(events @ events.T)
+    rows = np.flatnonzero(sample.event)
+    # A few of the events usually fix every term already.
+    for some in (rows[: 20 * len(sample.columns)], rows):
+        events = sample.columns[:, some]
+        events -= events.mean(axis=1, keepdims=True)
+        variances, axes = np.linalg.eigh(events @ events.T)
+        if variances[0] >= 1e-13:
+            break
     moves = sample.to_coef @ axes[:, variances < 1e-13]
     return np.linalg.norm(moves, axis=1) > 1e-6 * np.linalg.norm(sample.to_coef, axis=1)

@@ -26,20 +26,11 @@ def global_p(sample: Sample, method: str) -> float:
     return float(chdtrc(len(scores), scores @ (scores / variances[informed]))) if len(scores) else 1.0
 
 
-def buckley_james_slope(sample: Sample, sets: RiskSets, residual: Floats) -> Floats:
-    """An event's imputed residual follows its own one for one. A censored patient's follows with the slope
-    of E[e | e > u], which is taken by a difference.
-    """
+def buckley_james_slope(sample: Sample, sets: RiskSets) -> Floats:
+    """The derivative of the estimating function, smoothed over a width that falls with the events."""
     events = sets.events.sum()
     spread = np.sqrt(sets.events @ (sets.at - sets.events @ sets.at / events) ** 2 / events)
-    reach = max(spread * events ** (-1 / 3), TIE)
-    censored = sets.order[np.flatnonzero(~sample.event[sets.order])]
-    above, below = (
-        sets.beyond[np.searchsorted(sets.at, residual[censored] + step)] for step in (reach, -reach)
-    )
-    follows = np.ones(len(residual))
-    follows[censored] = (above - below) / (2 * reach)
-    return sets.scatter(sample.columns, follows)
+    return sets.scatter(sample.columns, sets.imputation_slopes(max(spread * events ** (-1 / 3), TIE)))
 
 
 def sandwich(sample: Sample, sets: RiskSets, method: str, slope: Floats) -> Floats:

@@ -42,7 +42,8 @@ def make_sample(covariates: Floats, log_time: Floats, event: Bools, weights: Flo
         raise ValueError("There is no event among the patients.")
     mean = columns @ weights / weights.sum()
     columns -= mean[:, None]
-    scatter = (columns * weights) @ columns.T
+    spare = columns * weights
+    scatter = spare @ columns.T
     length = np.sqrt(scatter.diagonal())
     if not (length > 1e-13 * np.sqrt(weights.sum()) * np.abs(mean)).all():
         raise ValueError("A covariate is constant among the patients.")
@@ -50,4 +51,4 @@ def make_sample(covariates: Floats, log_time: Floats, event: Bools, weights: Flo
     if (variances < 1e-14).any():
         raise ValueError("The covariates are collinear among the patients.")
     to_coef = (axes / np.sqrt(variances)) @ axes.T / length[:, None]
-    return Sample(to_coef.T @ columns, log_time, event, weights, mean, to_coef)
+    return Sample(np.matmul(to_coef.T, columns, out=spare), log_time, event, weights, mean, to_coef)

@@ -78,7 +78,7 @@ def _solve_by_newton(sample: Sample, plain: Slopes, tolerance: float) -> Slopes:
         sets = RiskSets(residual, sample.event, sample.weights)
         imputed = np.where(sample.event, residual, sets.beyond[sets.passed])
         score = sample.columns @ (sample.weights * imputed)
-        step = rank_inference.invert(rank_inference.buckley_james_slope(sample, sets, residual)) @ score
+        step = rank_inference.invert(rank_inference.buckley_james_slope(sample, sets)) @ score
         # The score jumps, so steps that turn back are shortened until they close in on its change of sign.
         if score @ before < 0:
             damping /= 2
@@ -106,7 +106,7 @@ def fit_semiparametric(sample: Sample, method: str, inference: bool = False) -> 
     if inference:
         slope = slopes.gehan_slope
         if slope is None:
-            slope = rank_inference.buckley_james_slope(sample, sets, residual)
+            slope = rank_inference.buckley_james_slope(sample, sets)
         covariance = sample.to_coef @ rank_inference.sandwich(sample, sets, method, slope) @ sample.to_coef.T
     return SemiparametricFit(
         coef,
