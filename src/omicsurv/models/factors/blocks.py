@@ -8,8 +8,8 @@ Loadings are combinations of patients' rows, so they appear here as `mixes` of t
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 
+from omicsurv._kernels.eigen import largest_eigenpairs
 from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.models.factors.sample import Sample
@@ -23,8 +23,7 @@ _GENES_PER_PRODUCT = 2048
 
 def top_eigenpairs(gram: Floats, count: int) -> tuple[Floats, Floats]:
     """Descending, and padded with zeros where the rank falls short of `count`."""
-    n = len(gram)
-    values, vectors = eigh(gram, subset_by_index=(max(n - count, 0), n - 1), check_finite=False)
+    values, vectors = largest_eigenpairs(gram, min(count, len(gram)))
     kept = np.flatnonzero(values > 1e-6 * abs(values[-1]))[::-1]
     padding = (0, count - len(kept))
     return np.pad(values[kept], padding), np.pad(vectors[:, kept], ((0, 0), padding))

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigvalsh
 
+from omicsurv._kernels.eigen import largest_eigenpairs
 from omicsurv._kernels.threads import computing, on_threads
 from omicsurv.foundations.arrays import Floats
 from omicsurv.models.factors.blocks import FOLDS, Block, Blocks, inverse_root
@@ -82,7 +82,8 @@ class Structure:
         groups = [np.flatnonzero(strata == k) for k in self.separable] if apart else [np.arange(len(gram))]
         spectrum = np.zeros(max(len(gram), self.most + 1))
         for rows in groups:
-            spectrum[: len(rows)] += eigvalsh(gram[np.ix_(rows, rows)], check_finite=False)[::-1]
+            values, _ = largest_eigenpairs(gram[np.ix_(rows, rows)], len(rows), with_vectors=False)
+            spectrum[: len(rows)] += values[::-1]
         spectrum = np.maximum(spectrum, 1e-7 * spectrum[0]) / spectrum.sum()
         n, counts = sum(map(len, groups)) / len(groups), np.arange(1, self.most + 1)
         left = np.cumsum(spectrum[::-1])[::-1][counts]
