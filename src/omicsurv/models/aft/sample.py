@@ -37,7 +37,8 @@ def make_sample(covariates: Floats, log_time: Floats, event: Bools, weights: Flo
     columns = np.array(covariates.T, dtype=float, order="C")
     weights = np.ones(len(event)) if weights is None else np.asarray(weights, dtype=float)
     if not (kept := weights > 0).all():
-        columns, log_time, event, weights = columns[:, kept], log_time[kept], event[kept], weights[kept]
+        columns = np.compress(kept, columns, axis=1)
+        log_time, event, weights = log_time[kept], event[kept], weights[kept]
     if not event.any():
         raise ValueError("There is no event among the patients.")
     mean = columns @ weights / weights.sum()
