@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-OSV_INLINE double trend(const struct residual_ranks *ranks, double residual)
+/* Fades out with the risk set, since scores on the last few patients are too rough for a chi-squared law. */
+OSV_INLINE double trend(const struct residual_ranks *ranks, double residual, double at_risk)
 {
     const double standard = (residual - ranks->centre) / ranks->spread;
-    return standard / sqrt(4.0 + standard * standard);
+    return at_risk / (double)ranks->n * (0.2 + standard / sqrt(4.0 + standard * standard));
 }
 
 static void score_probes(const struct residual_ranks *ranks, double *scores)
@@ -28,7 +29,7 @@ static void score_probes(const struct residual_ranks *ranks, double *scores)
         for (int64_t r = 0; r < count; r++) {
             const double hazard = (event[r] > 0.0 ? event[r] : 0.0) / size[r];
             curved_score += hazard * curved_gap[r];
-            straight_score += hazard * straight_gap[r] * trend(ranks, ranks->sorted[first + r]);
+            straight_score += hazard * straight_gap[r] * trend(ranks, ranks->sorted[first + r], size[r]);
         }
     }
     scores[0] = curved_score;
@@ -53,7 +54,7 @@ static void covariance(const struct residual_ranks *ranks, double *work, double 
         const double inverse = 1.0 / at_risk[0], *products = at_risk + 1 + k;
         for (int64_t a = 0; a < k; a++) {
             mean[a] = at_risk[1 + a] * inverse;
-            emphasis[a] = a < d ? residual - beyond : a == d ? 1.0 : trend(ranks, residual);
+            emphasis[a] = a < d ? residual - beyond : a == d ? 1.0 : trend(ranks, residual, at_risk[0]);
             for (int64_t b = 0; b <= a; b++)
                 covariance[a * k + b] += weight * emphasis[a] * emphasis[b] * (products[b] * inverse - mean[a] * mean[b]);
             products += a + 1;

@@ -2,7 +2,7 @@
  *
  * `sorted`, `order`, `signed_weight` and columns are as in buckley_james.h. The d terms are weighted by minus
  * the mean residual life, which gives the Buckley-James equations. If there are probes, the first (curvature)
- * has the weight 1 and the second (trend) a weight that rises with the residual.
+ * has the weight 1 and the second (trend) a weight that changes sign as the residual rises.
  */
 #ifndef OSV_RESIDUAL_SCORES_H
 #define OSV_RESIDUAL_SCORES_H

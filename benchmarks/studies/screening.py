@@ -180,7 +180,7 @@ def crossing():
     for hazard, censoring in product(("W2", "LL2", "LN"), (0.33, 0.67, 0.8)):
         samples = [
             osv.simulate.scheme(1, hazard, censoring, n_genes=2000, n_effects=200, random_state=seed)
-            for seed in range(12)
+            for seed in range(25)
         ]
         tables, real = [osv.check_models(s.X, s.y) for s in samples], samples[0].effects.to_numpy() != 0
         yield {"hazard": hazard, "censored": f"{censoring:.0%}"} | {

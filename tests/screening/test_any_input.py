@@ -69,6 +69,7 @@ def test_hard_cohorts_give_sound_results(name, cohort, case):
 
 
 REFUSED = {
+    "149 covariate terms": lambda X, y: (X.drop(columns="age").assign(stage=[f"s{i}" for i in X.index]), y),
     "0 event": lambda X, y: (X, first_events(y, 0)),
     "1 event": lambda X, y: (X, first_events(y, 1)),
     "same time": lambda X, y: (X, osv.make_outcome(np.ones(len(y)), np.ones(len(y)))),

@@ -59,7 +59,9 @@ def test_a_gene_that_fails_stops_nothing(cohort, method):
 
 
 def test_require_fit_withholds_the_genes_that_fail_the_check(cohort):
-    X, y = cohort
+    # The cohort's own times are rounded up to months, which no AFT model quite fits.
+    X = cohort[0]
+    y = osv.make_outcome(np.exp(np.random.default_rng(1).standard_normal(150) - X["g0"]), np.ones(150))
     X["g1"] = np.exp(-X["g0"])
     table, plain = (
         osv.screen(X, y, "saft", COVARIATES, require_fit=True),
@@ -71,6 +73,14 @@ def test_require_fit_withholds_the_genes_that_fail_the_check(cohort):
     assert not kept["g1"]
     assert (table["status"] == np.where(kept, "ok", "misfit")).all()
     assert_allclose(table["p"], plain["p"].where(kept))
+
+
+def test_one_time_for_everyone_still_compares_events_with_survivors(cohort):
+    X, y = cohort
+    y = osv.make_outcome(np.ones(len(y)), y["event"])
+    assert osv.screen(X, y, "cox", COVARIATES)["p"].idxmin() == "g0"
+    with pytest.raises(ValueError, match="same time"):
+        osv.screen(X, y, "saft", COVARIATES)
 
 
 def test_gene_transform(cohort):

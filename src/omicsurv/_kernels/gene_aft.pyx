@@ -74,15 +74,15 @@ cdef void describe_events(Problem* gene, double events) noexcept nogil:
     gene.ranks.centre, gene.ranks.spread = total, sqrt(max(squares - total * total, 1e-20))
 
 
-cdef void smooth_scores(Problem* gene, double step) noexcept nogil:
+cdef void smooth_scores(Problem* gene, double step, double share) noexcept nogil:
     """The scores are step functions, so their slope is a difference over a width that smooths them.
 
-    Each also borrows a tenth from the ends of that width, or its roughness would pass for misfit.
+    Each also borrows `share` from the ends of that width, or its roughness would pass for misfit.
     """
     cdef int64_t d = gene.data.d, k = d + gene.ranks.probes, a, b
     cdef double estimate
     for a in range(k):
-        gene.score[a] *= 0.9
+        gene.score[a] *= 1 - share
     for b in range(d):
         estimate = gene.coef[b]
         gene.coef[b] = estimate - step
@@ -92,7 +92,7 @@ cdef void smooth_scores(Problem* gene, double step) noexcept nogil:
         gene.coef[b] = estimate
         for a in range(k):
             gene.slope[a * d + b] = (gene.spare[a] - gene.spare[k + a]) / (2 * step)
-            gene.score[a] += 0.1 * (gene.spare[a] + gene.spare[k + a]) / (2 * d)
+            gene.score[a] += share * (gene.spare[a] + gene.spare[k + a]) / (2 * d)
     for a in range(d):
         for b in range(a):
             gene.slope[a * d + b] = (gene.slope[a * d + b] + gene.slope[b * d + a]) / 2
@@ -209,8 +209,12 @@ cdef class AftLoop(GeneLoop):
         describe_events(gene, self.events)
         evaluate(gene, gene.score)
         residual_scores_loops_for(active_variant()).covariance(&gene.ranks, gene.spare, gene.covariance)
-        # This step moves a typical residual by 1.5 events^(-1/3) of their spread.
-        smooth_scores(gene, 1.5 * gene.ranks.spread * sqrt(self.total) / self.events ** (1.0 / 3))
+        # The step moves a typical residual by 1.5 events^(-1/3) of their spread. Few events borrow less,
+        # since their noisy slope already swells the variance.
+        smooth_scores(
+            gene, 1.5 * gene.ranks.spread * sqrt(self.total) / self.events ** (1.0 / 3),
+            min(0.1, self.events / 800),
+        )
         test_probes(d, self.probes, gene.score, gene.slope, gene.covariance, 1e-9, gene.spare, fit)
         # Noise in the slope fattens the tail to about that of F(2, freedom), which this maps back to χ².
         fit.statistic = freedom * log1p(fit.statistic / freedom)

@@ -80,6 +80,10 @@ def screen(
     with computing(None if n_jobs is None else thread_limit(n_jobs)):
         columns, design, outcome = check_cohort(X, y, covariates, gene_transform)
         if method == "saft":
+            if outcome.time[outcome.event].min() == outcome.time.max():
+                raise ValueError(
+                    "Every event is at the same time, the last, so log time has nothing to explain."
+                )
             outcome.notify_events_at_zero()
         genes, model = design.genes, SCREENS[method](gather_patients(outcome, design.covariates))
         loop = model.check(genes) if require_fit and isinstance(model, AftModel) else model.estimates(genes)
