@@ -137,7 +137,7 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory in Linux's way")
-def test_the_real_limits_hold_within_a_gigabyte(tmp_path):
+def test_the_real_limits_hold_within_a_gigabyte(tmp_path, monkeypatch):
     with (tmp_path / "huge.tsv").open("wb") as file:
         file.truncate(tables.MAX_FILE_BYTES + 1)
     # Gzip members can be joined, so these files are small and quick to make.
@@ -145,5 +145,7 @@ def test_the_real_limits_hold_within_a_gigabyte(tmp_path):
     (tmp_path / "line.gz").write_bytes(line * 3000)
     (tmp_path / "wide.gz").write_bytes((wide * 6 + gzip.compress(b"\n")) * 100)
     (tmp_path / "long.gz").write_bytes(gzip.compress(b"gene\ta\n") + rows * 1000)
+    # Arrow's own allocator reserves a gigabyte of addresses, which the cap would count.
+    monkeypatch.setenv("ARROW_DEFAULT_MEMORY_POOL", "system")
     result = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *tmp_path.iterdir()], capture_output=True)
     assert result.stdout.count(b"limit") == 4, result.stderr.decode()

@@ -31,7 +31,6 @@ _GENE_NAME = re.compile(
 )
 _TALLY = re.compile(r"(grand )?totals?:?|sum|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)", re.I)
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Dec|Oct|Nov|Feb|Apr)|\d{4}-\d\d-\d\d 00:00:00")
-_VALUES_PER_RUN = 250_000
 
 
 @dataclass(frozen=True)
@@ -162,14 +161,10 @@ def _parse_measurements(cells: np.ndarray, decimal: str) -> tuple[Floats, np.nda
 
 def _stack(body: pd.DataFrame, columns: list[int], parsed: dict[int, Floats]) -> Floats:
     values = np.empty((len(body), len(columns)), order="F")
-    numeric = np.array([j not in parsed for j in columns])
-    breaks = (np.diff(columns) > 1) | ~numeric[1:] | ~numeric[:-1]
-    # pandas copies each run of neighbouring columns on the way, so keep the runs within the cache.
-    breaks[:: 1 + _VALUES_PER_RUN // len(body)] = True
-    for run in np.split(np.arange(len(columns)), np.flatnonzero(breaks) + 1):
-        first, last = columns[run[0]], columns[run[-1]]
-        block = parsed[first][:, None] if first in parsed else body.iloc[:, first : last + 1].to_numpy(float)
-        values[:, run[0] : run[-1] + 1] = block
+    places = {j: place for place, j in enumerate(columns)}
+    for j, column in body.items():
+        if j in places:
+            values[:, places[j]] = parsed[j] if j in parsed else column.to_numpy(float)
     return values
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from omicsurv.foundations.arrays import Ints
 
 _BARCODE = re.compile(r"(TCGA)[-._ ](\w{2})[-._ ]([^\W_]{4})(?:[-._ ](\d{2})(?!\d).*)?", re.I)
+# R turns 12-a into X12.a, and spreadsheets turn 12 into 12.0.
+_ADDED, _PUNCTUATION = re.compile(r"^X(?=\d)|(?<=\d)\.0$"), re.compile(r"[-._\s]")
 _PRIMARY_TUMOURS = ("01", "03", "09")
 _FIRST_NORMAL_TISSUE = "10"
 
@@ -38,8 +40,7 @@ def preference(identifier: str) -> tuple[bool, str, str]:
 
 
 def _spelling(identifier: str) -> str:
-    # R turns 12-a into X12.a, and spreadsheets turn 12 into 12.0.
-    return re.sub(r"[-._\s]", "-", re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", identifier).casefold())
+    return _PUNCTUATION.sub("-", _ADDED.sub("", identifier).casefold())
 
 
 def match_identifiers(wanted: Iterable[str], known: Sequence[str]) -> Ints:

@@ -24,6 +24,7 @@ class Layout:
     header: list[str]
     first_rows: list[list[str]]
     lines_before_data: int
+    padded: bool
 
 
 def find_layout(stream: TextIO) -> Layout:
@@ -49,7 +50,8 @@ def find_layout(stream: TextIO) -> Layout:
         if any(below[0][len(header) :]):
             raise ValueError(f"its header has {len(header)} fields, but the next row has {len(below[0])}")
         header += [""] * (len(below[0]) - len(header))
-    return Layout(separator, rows[:at], header, below, numbered[at][0])
+    padded = separator == " " or any(f"{separator} " in f"{separator}{line}" for line in lines)
+    return Layout(separator, rows[:at], header, below, numbered[at][0], padded)
 
 
 def _is_content(line: str) -> bool:

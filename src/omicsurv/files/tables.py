@@ -28,7 +28,7 @@ MAX_FILE_BYTES = 32 * 2**30
 MAX_WORKBOOK_BYTES = 2**29
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _EXTRAS = {".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet", ".h5ad": "anndata"}
-_CELLS_FOR_DECIMAL = 4000
+_CELLS_FOR_DECIMAL = 1500
 _WIDE = 2000
 
 
@@ -143,7 +143,8 @@ def _from_text(
             {0, width - 1, *(j for j, column in enumerate(layout.header) if is_label(column))}
         )
         options = {
-            "converters": dict.fromkeys(text_columns, str),
+            # pandas 3.1 would take a gene called NA for missing, but for the space. It is stripped below.
+            "converters": dict.fromkeys(text_columns, " {}".format),
             "na_values": MISSING_WORDS,
             "decimal": decimal,
         }
@@ -179,7 +180,7 @@ def _parse(stream: TextIO, layout: Layout, options: dict[str, Any]) -> pd.DataFr
                 names=range(width),
                 nrows=max_rows + 1,
                 keep_default_na=False,
-                skipinitialspace=True,
+                skipinitialspace=layout.padded,  # it slows pandas down
                 # pandas would take a wide table a few rows at a time, at a cost for each column.
                 low_memory=width < _WIDE,
                 **options,
@@ -196,7 +197,9 @@ def _parse(stream: TextIO, layout: Layout, options: dict[str, Any]) -> pd.DataFr
 
 
 def _without_empty_rows(body: pd.DataFrame) -> pd.DataFrame:
-    suspects = body[[cell == "" or cell.startswith(COMMENT_MARKS) for cell in body[0].tolist()]]
+    if not any(unnamed := [cell == "" or cell.startswith(COMMENT_MARKS) for cell in body[0].tolist()]):
+        return body
+    suspects = body[unnamed]
     cells = suspects.to_numpy(dtype=object)[:, 1:]
     empty = suspects.index[(pd.isna(cells) | (cells == "")).all(axis=1)]
     return body.drop(index=empty).reset_index(drop=True) if len(empty) else body
