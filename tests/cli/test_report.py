@@ -107,4 +107,4 @@ def test_no_claim_without_splits(run, files, tmp_path):
     text = text_of(tmp_path)
     assert "performance was not measured" in text
     assert "concordance" not in text
-    assert "has age, subtype: name them with --covariate" in text
+    assert "has age, subtype: the option --covariate" in text

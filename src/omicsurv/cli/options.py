@@ -112,7 +112,7 @@ times = click.option(
     metavar="T,T,...",
     multiple=True,
     callback=_times,
-    help="Times for survival probabilities, in the unit of the data.  [default: three round ones]",
+    help="Times for survival probabilities, in the unit of the data.  [default: round ones]",
 )
 jobs = click.option("--jobs", metavar="N", default=-1, callback=_jobs, help="Threads; -1 is every core.")
 quiet = click.option("--quiet", is_flag=True, help="Show notices and errors, but no progress.")

@@ -20,9 +20,9 @@ _FAR = 2.0
 def default_times(follow_up: Any) -> list[float]:
     """Round times within follow-up: whole years if the range suits days, months or years."""
     times = np.unique(follow_up)
-    early, late = np.quantile(times, [0.25, 0.9])
+    early, late = np.quantile(times, [0.1, 0.9])
     year = 365 if times[-1] > 600 else 12 if times[-1] > 36 else 1
-    for years in ((1, 3, 5), (1, 2, 3)):
+    for years in ((1, 3, 5), (1, 2, 3), (1, 2)):
         if early < years[-1] * year <= late:
             return [float(count * year) for count in years]
     rounded = {float(f"{time:.2g}") for time in np.quantile(times, [0.25, 0.5, 0.75])}

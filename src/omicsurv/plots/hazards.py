@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from omicsurv.foundations.errors import listed
 from omicsurv.plots.axes import fitted, label, line_style, prepare
+
+_LEVELS = 7
 
 
 def hazard_by_time_table(model: Any, index: float = 0.0) -> pd.DataFrame:
@@ -45,8 +48,11 @@ def hazard_contours(model: Any, stratum: Any = None, *, ax: Axes | None = None) 
     ax = prepare(ax, "Time", "Index")
     ax.set(xlim=(0, table.columns[-1]), title="" if stratum is None else label(stratum))
     if len(table) > 1 and (highest := table.to_numpy().max()) > 0:
-        levels = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, highest)
-        ax.contourf(table.columns, table.index, table, levels=levels, cmap="Blues", alpha=0.55)
+        # Hazards grow by factors, so the levels do too.
+        ladder = np.outer(10 ** (np.floor(np.log10(highest)) + np.arange(-2, 2)), [1, 2, 5]).ravel()
+        levels = np.append(0, ladder[: np.searchsorted(ladder, highest) + 1][-_LEVELS:])
+        shades = colormaps["Blues"](np.linspace(0, 0.6, _LEVELS))
+        ax.contourf(table.columns, table.index, table, levels=levels, colors=shades)
         lines = ax.contour(
             table.columns, table.index, table, levels=levels[1:], colors="#333333", linewidths=0.6
         )

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from omicsurv.report.blocks import Panel
 from omicsurv.report.study import Study
 
-HALF, THIRD = (3.7, 2.7), (2.3, 2.2)
+HALF, THIRD = (3.7, 2.7), (2.2, 2.2)
 _STYLE: dict[Any, Any] = {
     # Text stays text: it is quicker, and the browser has every script's letters.
     "svg.fonttype": "none",

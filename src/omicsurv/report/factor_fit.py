@@ -16,6 +16,8 @@ from omicsurv.report.verdicts import LEVEL
 
 _NAMES_PER_FACTOR = 3
 _SHOWN_PATHWAYS = 20
+# A loading below this share of the largest does not describe the factor.
+_LEAST_SHARE = 0.2
 
 
 def factor_blocks(study: Study, fit: Fit) -> Iterator[Block]:
@@ -95,7 +97,8 @@ def _factors(study: Study, model: Any) -> Iterator[Block]:
 
 
 def _leading(loadings: pd.Series, count: int) -> str:
-    names = loadings[loadings != 0].abs().nlargest(count).index
+    sizes = loadings.abs()
+    names = sizes[sizes > _LEAST_SHARE * sizes.max()].nlargest(count).index
     return ", ".join(f"{name}\N{NO-BREAK SPACE}({'+' if loadings[name] > 0 else '−'})" for name in names)
 
 
@@ -127,7 +130,9 @@ def _hazards(study: Study, model: Any) -> Iterator[Block]:
     )
     drawn = strata.index[strata["events"] > 0] if study.strata else [None]
     yield Figure(
-        "Contours of the cumulative hazard" + ", in each stratum with an event" * bool(study.strata) + ".",
+        "Contours of the cumulative hazard"
+        + ", in each stratum with an event" * bool(study.strata)
+        + ", labelled with its values.",
         [
             draw(study, "Contours of the cumulative hazard", plots.hazard_contours, model, name, inches=THIRD)
             for name in drawn

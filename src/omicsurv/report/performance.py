@@ -18,7 +18,7 @@ from omicsurv.report.blocks import (
     p_value,
     sentence_case,
 )
-from omicsurv.report.drawing import draw, rows_high, yearly_ticks
+from omicsurv.report.drawing import THIRD, draw, rows_high, yearly_ticks
 from omicsurv.report.study import MODEL_TITLES, Study
 from omicsurv.resampling.scoring import time_label
 
@@ -51,6 +51,10 @@ def _short(kind: str) -> str:
     return MODEL_TITLES[kind].removeprefix("the ")
 
 
+def _gap_style(measure: str) -> str:
+    return "+z.4f" if "brier" in measure else "+z.3f"
+
+
 def _measure_names(study: Study) -> dict[str, str]:
     times = study.evaluation.times
     return {
@@ -68,7 +72,7 @@ def _measures(summary: pd.DataFrame, names: dict[str, str], kind: str, n_splits:
             names[measure] + f" ({row['splits']:.0f} splits)" * bool(row["splits"] < n_splits),
             interval(row[["mean", "lower", "upper"]], ".3f"),
             number(row["clinical"], ".3f"),
-            interval(row[["difference", "difference_lower", "difference_upper"]], "+.3f"),
+            interval(row[["difference", "difference_lower", "difference_upper"]], _gap_style(measure)),
             p_value(row["p"]),
         ]
         for measure, row in summary.iterrows()
@@ -86,7 +90,7 @@ def _differences(differences: pd.DataFrame, names: dict[str, str]) -> Table:
         [
             f"{sentence_case(_short(kind))} less {MODEL_TITLES[other]}",
             names[measure],
-            interval(row[["difference", "lower", "upper"]], "+.3f"),
+            interval(row[["difference", "lower", "upper"]], _gap_style(measure)),
             p_value(row["p"]),
         ]
         for (kind, other, measure), row in differences.iterrows()
@@ -115,7 +119,7 @@ def _figures(study: Study, scored: list[str]) -> Iterator[Figure]:
             y,
             risk,
             ticks=yearly_ticks(study, y["time"].max()),
-            inches=(3.4, 2.5),
+            inches=(3.4, 2.5) if len(risks) < 3 else THIRD,
             settings={"title": sentence_case(name)},
         )
         for name, risk in risks.items()

@@ -35,7 +35,9 @@ def unused_covariates(study: Study) -> str:
     if study.clinical_columns:
         return ""
     usual = [name for name in study.cohort.clinical_headings if _USUAL_COVARIATES.search(name)]
-    offer = f" {study.files[1]} has {listed(usual)}: name them with --covariate." if usual else ""
+    offer = (
+        f" {study.files[1]} has {listed(usual)}: the option --covariate adjusts for them." if usual else ""
+    )
     return f"No clinical covariate was named, so the genes may only repeat what such columns tell.{offer}"
 
 
@@ -62,7 +64,7 @@ def _model_verdict(study: Study, kind: str) -> Verdict:
         evidence += f" The test that the genes are unrelated to survival{given} gives {p_is(p)}."
     subject = f"With {title}, the genes" if len(study.models) > 1 else "The genes"
     if row["difference_lower"] > 0 and row["difference"] >= _LEAST_GAIN:
-        claim = f"improve on {baseline}" if columns else "predict survival"
+        claim = f"improve on {baseline}" if columns else "predict survival better than chance"
         return Verdict("clear", f"{subject} {claim}.", evidence)
     if row["difference"] < _LEAST_GAIN:
         return Verdict(
