@@ -6,6 +6,9 @@ from sklearn.utils.extmath import randomized_svd
 from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, gram, seconds
 
 import omicsurv as osv
+from omicsurv._kernels.threads import computing
+from omicsurv.models.factors.pathways import match_gene_sets
+from omicsurv.models.factors.shrinkage import Penalty, Shrinker
 
 FIXED = {"strata": "stratum", "n_factors": 8, "penalty": 0.02, "pooling": 100}
 
@@ -30,7 +33,40 @@ def nested_sets(genes, count=2000):
     return pd.DataFrame(rows, columns=["set", "gene", "sign"])
 
 
+def admm_problem():
+    """Loadings of eight factors, and the penalty that ties them to 2,000 sets."""
+    genes, everyone = pd.RangeIndex(PAPER_GENES), np.ones(PAPER_GENES, dtype=bool)
+    membership = match_gene_sets(nested_sets(genes.to_numpy()), genes, everyone)
+    target = np.random.default_rng(0).normal(0, 0.2, (8, PAPER_GENES))
+    return target, Penalty(0.02, 1.0, everyone, membership, 0.1)
+
+
+def read_rate(size):
+    """Bytes a second at which BLAS reads `size` bytes, from whichever cache holds them."""
+    left, right = np.ones((2, size // 16))
+    return 200 * size / seconds(lambda: [left @ right for _ in range(200)])
+
+
+@computing(1)
+def kernel_row():
+    """A product reads a 64-byte row for each membership, and streams G; an update streams nine rows a gene."""
+    target, penalty = admm_problem()
+    shrinker, G = Shrinker(penalty, 8), penalty.membership.matrix
+
+    def solve():
+        shrinker.solver.start_at(0.0)
+        shrinker.solve(target, 1e-6)
+
+    solve()
+    products, updates, (genes, sets) = shrinker.solver.products, shrinker.solver.updates, G.shape
+    gathered = products * 64 * G.nnz
+    streamed = products * (12 * G.nnz + 32 * (genes + sets)) + updates * 9 * 64 * genes
+    bound = gathered / read_rate(64 * genes) + streamed / read_rate(24 * G.nnz + 4 * 64 * genes)
+    return Row("ADMM kernel, 2,000 sets, one thread", seconds(solve, 15), "its memory traffic", bound, cost=2)
+
+
 def rows():
+    yield kernel_row()
     X = paper_cohort()
     values, sets = X.iloc[:, :-1].to_numpy(), nested_sets(X.columns[:-1].to_numpy())
     svd = seconds(lambda: randomized_svd(values, 8, random_state=0))
