@@ -49,7 +49,7 @@ def read_rate(size):
 
 @computing(1)
 def kernel_row():
-    """A product reads a 64-byte row for each membership, and streams G; an update streams nine rows a gene."""
+    """A product streams G and reads a 64-byte row a membership; an update streams nine rows a gene."""
     target, penalty = admm_problem()
     shrinker, G = Shrinker(penalty, 8), penalty.membership.matrix
 

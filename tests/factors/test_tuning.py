@@ -42,6 +42,12 @@ def test_pooling_follows_how_alike_the_strata_are(cohort):
     assert SparseFactorModel(strata="stratum").fit(cohort()[0]).pooling_ >= 300
 
 
+def test_differences_between_like_strata_do_not_count_as_factors():
+    X = osv.simulate.scenario(3, 400, 600, n_factors=3, random_state=0).X.drop(columns="w1")
+    with pytest.warns(UserWarning, match="pooled loadings"):
+        assert SparseFactorModel(strata="stratum").fit(X).n_factors_ == 3
+
+
 def test_large_cohorts_are_tuned_on_a_spread_of_the_data(monkeypatch):
     monkeypatch.setattr(blocks, "MAX_PATIENTS", 450)
     monkeypatch.setattr(blocks, "MAX_GENES", 100)

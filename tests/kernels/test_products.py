@@ -57,6 +57,7 @@ def test_packing_and_reordering(variant, layout):
     np.testing.assert_allclose(packed, (values - mean) * scale, rtol=0, atol=2.0**-22 * 1.001)
     order = np.random.default_rng(1).permutation(len(mean))
     expected = packed[:, order]
+    np.testing.assert_array_equal(products.take(packed, [3, 1], order[:9]), expected[[3, 1], :9])
     products.reorder_genes(packed, order)
     np.testing.assert_array_equal(packed, expected)
 

@@ -77,13 +77,32 @@ def pack(const double[:, :] values, const double[::1] mean, const double[::1] sc
     return packed
 
 
+cdef const int64_t[::1] checked_genes(const float[:, ::1] x, genes):
+    genes = np.ascontiguousarray(genes, dtype=np.int64)
+    if not 0 <= genes.min() <= genes.max() < x.shape[1]:
+        raise ValueError("a gene is out of range")
+    return genes
+
+
+def take(const float[:, ::1] x, rows, genes):
+    """x[np.ix_(rows, genes)], several times faster."""
+    cdef const int64_t[::1] starts = row_starts(x, rows), source = checked_genes(x, genes)
+    result = np.empty((starts.shape[0], source.shape[0]), dtype=np.float32)
+    cdef float[:, ::1] out = result
+    cdef int64_t i, j
+    cdef int threads = threads_for(result.size)  # no-cython-lint
+    for i in prange(starts.shape[0], nogil=True, num_threads=threads):
+        for j in range(source.shape[0]):
+            out[i, j] = (&x[0, 0] + starts[i])[source[j]]
+    return result
+
+
 def reorder_genes(float[:, ::1] x, order):
     """x[:] = x[:, order], without a second copy."""
-    order = np.ascontiguousarray(order, dtype=np.int64)
-    cdef const int64_t[::1] source = order
+    cdef const int64_t[::1] source = checked_genes(x, order)
     cdef int64_t n = x.shape[0], p = x.shape[1], part, i, j
-    if len(order) != p or not 0 <= order.min() <= order.max() < p:
-        raise ValueError("a gene is out of range")
+    if source.shape[0] != p:
+        raise ValueError("order must list every gene")
     cdef int threads = threads_for(n * p)
     cdef float[:, ::1] spare = np.empty((threads, p), dtype=np.float32)
     for part in prange(threads, nogil=True, num_threads=threads):

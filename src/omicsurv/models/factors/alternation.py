@@ -41,7 +41,7 @@ def principal_basis(group: Group, q: int) -> Floats:
     """Nearly the first q principal components. A spread of the genes serves, unless it lacks the rank."""
     if (every := min(len(group.scale) // _GENES_FOR_START, _MAX_THINNING)) > 1:
         with suppress(LostFactorError):
-            return _krylov_basis(group.thinned(every), q)
+            return _krylov_basis(group.restricted(np.arange(0, len(group.scale), every)), q)
     return _krylov_basis(group, q)
 
 

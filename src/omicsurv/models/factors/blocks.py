@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from omicsurv._kernels.eigen import largest_eigenpairs
+from omicsurv._kernels.products import take
 from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Floats, Ints
-from omicsurv.models.factors.sample import Sample
+from omicsurv.models.factors.sample import Sample, spread
 
 FOLDS = 5
 MAX_PATIENTS = 1000
@@ -74,7 +75,7 @@ class Blocks:
         rows, sizes = np.concatenate(parts), [len(part) for part in parts]
         self.strata = np.repeat(np.arange(len(parts)), sizes)
         self.full_sizes = [group.size for group in sample.strata.values()][: len(parts)]
-        genes = _spread(np.flatnonzero(sample.scale), MAX_GENES)
+        genes = spread(np.flatnonzero(sample.scale), MAX_GENES)
         self.n_genes = len(genes)
         self._grams = np.zeros((FOLDS, len(rows), len(rows)), dtype=np.float32)
         starts = np.cumsum([0, *sizes])
@@ -83,7 +84,7 @@ class Blocks:
             chosen = genes[fold::FOLDS]
             for first in range(0, len(chosen), _GENES_PER_PRODUCT):
                 some = chosen[first : first + _GENES_PER_PRODUCT]
-                values = np.array([sample.cohort.genes[row].take(some) for row in rows])
+                values = take(sample.cohort.genes, rows, some)
                 for part in np.split(values, starts[1:-1]):
                     part -= part.mean(axis=0)
                 values *= sample.scale[some].astype(np.float32)
@@ -113,10 +114,6 @@ class Blocks:
         )
 
 
-def _spread(items: Ints, most: int) -> Ints:
-    return items if len(items) <= most else items[np.arange(most) * len(items) // most]
-
-
 def _some_patients(sample: Sample) -> list[Ints]:
     """The largest strata, thinned only so far that each can still be fitted alone."""
     parts = [group.rows for group in sample.strata.values()]
@@ -127,4 +124,4 @@ def _some_patients(sample: Sample) -> list[Ints]:
     fitting = limits[np.minimum(sizes, limits[:, None]).sum(axis=1) <= MAX_PATIENTS]
     most = int(fitting.max(initial=_MIN_PER_STRATUM))
     count = np.count_nonzero(np.cumsum(np.minimum(sizes, most)) <= MAX_PATIENTS)
-    return [_spread(part, most) for part in parts[:count]]
+    return [spread(part, most) for part in parts[:count]]

@@ -18,6 +18,10 @@ def pack_genes(columns: Columns, design: Design) -> Packed:
     return products.pack(design.genes, columns.gene_mean, _reciprocal(columns.gene_sd))
 
 
+def spread(items: Ints, most: int) -> Ints:
+    return items if len(items) <= most else items[np.arange(most) * len(items) // most]
+
+
 def _reciprocal(values: Floats) -> Floats:
     return np.divide(1.0, values, out=np.zeros_like(values), where=values > 0)
 
@@ -51,9 +55,10 @@ class Group:
         centred = weighted - self.weights[:, None] * self._stratum_means(weighted)
         return products.gene_loadings(self.genes, self.rows, centred, self.scale)
 
-    def thinned(self, every: int) -> "Group":
-        genes, scale = self.genes[:, ::every][self.rows], self.scale[::every].copy()
-        return replace(self, genes=np.ascontiguousarray(genes), scale=scale, rows=np.arange(len(genes)))
+    def restricted(self, genes: Ints) -> "Group":
+        """A copy with only these genes."""
+        values = products.take(self.genes, self.rows, genes)
+        return replace(self, genes=values, scale=self.scale[genes], rows=np.arange(len(values)))
 
     def _stratum_means(self, weighted: Floats) -> Floats:
         starts = np.cumsum(self.stratum_sizes) - self.stratum_sizes

@@ -33,6 +33,7 @@ class Structure:
             self.separable = []
         self.pooled_errors, self.projection_errors = np.zeros((2, len(blocks.strata), most))
         self.separate_errors = np.zeros_like(self.pooled_errors)
+        self._paths: dict[int, Floats] = {}
         self.components = self._each_fold(self._add_fold)
 
     def _each_fold(self, task: Callable[[int, Block], Any]) -> list[Any]:
@@ -58,23 +59,29 @@ class Structure:
         return pooled, own
 
     def choose_count(self, criterion: str, pooling: float | str, cap: int | None) -> tuple[int, pd.DataFrame]:
-        """q by the criterion, with the strata apart or pooled, whichever predicts better."""
-        apart = self.separate_errors.mean(axis=0).min() < self.pooled_errors.mean(axis=0).min()
-        apart = bool(self.separable) and pooling != np.inf and (apart or pooling == 0)
+        """q by the criterion, with the strata apart or pooled, whichever gives the better q."""
+        ways = (
+            [False] if not self.separable or pooling == np.inf else [True] if pooling == 0 else [True, False]
+        )
+        tables = {apart: self._count_table(apart) for apart in ways}
+        counts = {apart: _held_out_count(table) for apart, table in tables.items()}
+        apart = min(ways, key=lambda way: tables[way]["error"][counts[way]])
+        if not apart and counts.get(True, self.most) < counts[False]:
+            # Pooled, what differs between strata passes for further factors. Partial pooling tells.
+            paths = [self._pooling_errors(counts[way]) for way in ways]
+            best = np.column_stack([errors[:, errors.mean(axis=0).argmin()] for errors in paths])
+            apart = bool(_near_best(self._table(best, pd.Index(ways))).iloc[0])
+        table = tables[apart]
+        chosen = {"bai-ng": table["bai_ng"].idxmin(), "ahn-horenstein": table["ahn_horenstein"].idxmax()}
+        return int(min(chosen.get(criterion, counts[apart]), cap or self.most)), table
+
+    def _count_table(self, apart: bool) -> pd.DataFrame:
         counts = pd.RangeIndex(1, self.most + 1, name="n_factors")
         table = self._table(self.separate_errors if apart else self.pooled_errors, counts)
         table["bai_ng"], table["ahn_horenstein"] = self._spectral_criteria(apart)
         fitted_genes = self.blocks.n_genes * (1 - 1 / FOLDS)
         table["mse_per_factor"] = self.projection_errors.mean(axis=0) / fitted_genes / counts
-        if criterion == "bai-ng":
-            q = table["bai_ng"].idxmin()
-        elif criterion == "ahn-horenstein":
-            q = table["ahn_horenstein"].idxmax()
-        else:
-            q = _near_best(table).idxmax()
-            if q > USUAL_CAP and table["ahn_horenstein"][q] < _CLEAR_GAP:
-                q = USUAL_CAP
-        return int(min(q, cap or q)), table
+        return table
 
     def _spectral_criteria(self, apart: bool) -> tuple[Floats, Floats]:
         """Bai and Ng's IC₂, and Ahn and Horenstein's ratio of successive eigenvalues."""
@@ -92,7 +99,15 @@ class Structure:
 
     def choose_pooling(self, q: int) -> tuple[float, pd.DataFrame]:
         """Pool on from the best for as long as it costs nothing, since strata should share a meaning."""
-        errors = np.repeat(self.pooled_errors[:, q - 1 : q], len(POOLINGS), axis=1)
+        table = self._table(self._pooling_errors(q), pd.Index(POOLINGS, name="pooling"))
+        stronger = _near_best(table).loc[table["error"].idxmin() :]
+        return float(stronger.index[stronger.cummin()][-1]), table
+
+    def _pooling_errors(self, q: int) -> Floats:
+        """Patients × poolings."""
+        if q in self._paths:
+            return self._paths[q]
+        errors = self._paths[q] = np.repeat(self.pooled_errors[:, q - 1 : q], len(POOLINGS), axis=1)
 
         def add_fold(fold: int, block: Block) -> None:
             pooled, own = self.components[fold]
@@ -101,9 +116,7 @@ class Structure:
                     errors[block.test[k], :-1] = _pooling_path(block, k, own[k][:, :q], pooled[:, :q])
 
         self._each_fold(add_fold)
-        table = self._table(errors, pd.Index(POOLINGS, name="pooling"))
-        stronger = _near_best(table).loc[table["error"].idxmin() :]
-        return float(stronger.index[stronger.cummin()][-1]), table
+        return errors
 
     def _table(self, errors: Floats, index: pd.Index) -> pd.DataFrame:
         """Errors per held-out value, and the standard error of each one's excess over the best."""
@@ -111,6 +124,11 @@ class Structure:
         mean = errors.mean(axis=0)
         excess = errors - errors[:, [mean.argmin()]]
         return pd.DataFrame({"error": mean, "se": excess.std(axis=0) / np.sqrt(len(errors))}, index=index)
+
+
+def _held_out_count(table: pd.DataFrame) -> int:
+    q = int(_near_best(table).idxmax())
+    return USUAL_CAP if q > USUAL_CAP and table["ahn_horenstein"][q] < _CLEAR_GAP else q
 
 
 def _near_best(table: pd.DataFrame) -> pd.Series:
