@@ -59,17 +59,15 @@ def test_a_gene_that_fails_stops_nothing(cohort, method):
 
 
 def test_require_fit_withholds_the_genes_that_fail_the_check(cohort):
-    # The cohort's own times are rounded up to months, which no AFT model quite fits.
-    X = cohort[0]
-    y = osv.make_outcome(np.exp(np.random.default_rng(1).standard_normal(150) - X["g0"]), np.ones(150))
-    X["g1"] = np.exp(-X["g0"])
+    X, y = cohort
+    y = osv.make_outcome(y["time"] * np.exp(X["g1"].to_numpy() ** 2), y["event"])
     table, plain = (
         osv.screen(X, y, "saft", COVARIATES, require_fit=True),
         osv.screen(X, y, "saft", COVARIATES),
     )
     assert_allclose(table["p_fit"], osv.check_models(X, y, COVARIATES, models="aft")["p_aft"])
     kept = table["p_fit"] >= 0.05
-    assert kept["g0"]
+    assert kept.mean() > 0.8
     assert not kept["g1"]
     assert (table["status"] == np.where(kept, "ok", "misfit")).all()
     assert_allclose(table["p"], plain["p"].where(kept))

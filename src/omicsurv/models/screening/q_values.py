@@ -28,7 +28,7 @@ def null_share(p: Floats) -> float:
         return 1.0
     expected = len(known) * (1 - _THRESHOLDS)
     shares = (len(known) - np.searchsorted(known, _THRESHOLDS)) / expected
-    return float(min(1.0, max(_spline_weights() @ shares, 20 * _LEAST_COUNT / len(known))))
+    return min(1.0, max(float(_spline_weights() @ shares), 20 * _LEAST_COUNT / len(known)))
 
 
 @cache
