@@ -14,8 +14,8 @@ from omicsurv.models.factors.shrinkage import Shrinker
 MAX_PASSES = 300
 _LEVEL_PASSES = 10
 _MAX_STEP = 0.5
-_KRYLOV_BLOCKS = 5
-_GENES_FOR_START, _MAX_THINNING = 2500, 8
+_KRYLOV_BLOCKS = 4
+_GENES_FOR_START, _MAX_THINNING = 2000, 10
 # Single precision leaves about 1e-7 of the first singular value where there should be nothing.
 _RANK_TOLERANCE = 1e-6
 
@@ -83,7 +83,7 @@ def alternate(
     change, extrapolated, stride = 1.0, False, 1.0
     values: list[float] = []
     for passes in range(1, MAX_PASSES + 1):
-        accuracy = 0.1 * max(min(change, 1e-2), tolerance)
+        accuracy = 0.1 * max(min(change, 5e-2), tolerance)
         own = group.loadings(share * basis)
         rotation = shrinker.rotation(own, anchor, accuracy**2)
         target = rotation.T @ own
