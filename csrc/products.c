@@ -57,8 +57,8 @@ static void add_moments(const float *x, const int64_t *rows, const double *weigh
     for (; i < n; i++) moment_panel(x, rows + i, weights + i, 1, genes, sum, squares);
 }
 
-static void add_exact_scores(const float *row, int64_t genes, const double *loadings, int64_t stride, int64_t q,
-                             double *scores)
+static void add_exact_scores(const float *row, int64_t genes, const double *loadings, int64_t stride,
+                             int64_t q, double *scores)
 {
     for (int64_t l = 0; l < q; l += 4) {
         const double *b[4];
@@ -89,7 +89,8 @@ OSV_INLINE void score_tile(const float *const x[PATIENTS], int64_t genes, const 
             OSV_SIMD
             for (int v = 0; v < LANES; v++) {
                 OSV_UNROLL
-                for (int i = 0; i < PATIENTS; i++) sums[i][l][v] += x[i][j + v] * loadings[l * stride + j + v];
+                for (int i = 0; i < PATIENTS; i++)
+                    sums[i][l][v] += x[i][j + v] * loadings[l * stride + j + v];
             }
         }
     }
@@ -116,10 +117,12 @@ static void add_scores(const float *x, const int64_t *rows, int64_t n, int64_t g
         for (int i = 0; i < PATIENTS; i++) tile[i] = x + rows[first + i < n ? first + i : first];
         for (int64_t l = 0; l < q; l += FACTORS) {
             double totals[PATIENTS][FACTORS];
-            if (q - l > OSV_FACTOR_PADDING) score_tile(tile, genes, loadings + l * stride, stride, FACTORS, totals);
-            else score_tile(tile, genes, loadings + l * stride, stride, OSV_FACTOR_PADDING, totals);
+            const float *some = loadings + l * stride;
+            if (q - l > OSV_FACTOR_PADDING) score_tile(tile, genes, some, stride, FACTORS, totals);
+            else score_tile(tile, genes, some, stride, OSV_FACTOR_PADDING, totals);
             for (int i = 0; i < PATIENTS && first + i < n; i++)
-                for (int k = 0; k < FACTORS && l + k < q; k++) scores[(first + i) * q + l + k] += totals[i][k];
+                for (int k = 0; k < FACTORS && l + k < q; k++)
+                    scores[(first + i) * q + l + k] += totals[i][k];
         }
     }
 }

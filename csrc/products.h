@@ -20,8 +20,8 @@ struct products_loops {
     void (*add_moments)(const float *x, const int64_t *rows, const double *weights, int64_t n, int64_t genes,
                         double *sum, double *squares);
     /* add_scores for one patient, in double precision. */
-    void (*add_exact_scores)(const float *row, int64_t genes, const double *loadings, int64_t stride, int64_t q,
-                             double *scores);
+    void (*add_exact_scores)(const float *row, int64_t genes, const double *loadings, int64_t stride,
+                             int64_t q, double *scores);
     /* scores[i, l] += sum over j of x[i, j] * loadings[l, j] */
     void (*add_scores)(const float *x, const int64_t *rows, int64_t n, int64_t genes, const float *loadings,
                        int64_t stride, int64_t q, double *scores);
