@@ -47,7 +47,7 @@ def compare(models, number, censoring, samples):
     return pd.DataFrame(rows).T
 
 
-def main(samples=4, *families):
+def main(samples=2, *families):
     warnings.simplefilter("ignore", UserWarning)
     models = {"CPR-AFT": osv.CPRAFT()}
     for family in families or FAMILIES:

@@ -72,6 +72,24 @@ def test_a_wild_value_does_not_decide_a_prediction(fitted):
     assert_allclose(risk, model.predict(X[:5].assign(g0=edge - 1e-9)))
 
 
+def test_a_group_without_events_has_no_standard_error(cohort):
+    X, y = cohort()
+    X["stage"] = np.where(~y["event"] & (np.arange(len(y)) < 20), "low", "high")
+    with pytest.warns(UserWarning, match="do not determine stage=low"):
+        model = osv.ACPRAFT(covariates=["age", "stage"]).fit(X, y)
+    assert model.summary()["se"].isna().tolist() == [False, True, False]
+
+
+def test_a_boundary_fit_keeps_its_global_test(cohort):
+    X, y = cohort(100, 60, censoring=0)
+    # Errors with a hard edge, which the generalized gamma reaches only in the limit.
+    y["time"] = np.exp(X["age"] - np.random.default_rng(0).exponential(1, 100) ** 3)
+    with pytest.warns(UserWarning, match="boundary"):
+        model = osv.ACPRAFT(error="gengamma", covariates=["age"]).fit(X, y)
+    assert model.summary()["se"].isna().all()
+    assert 0 < model.global_p_ < 1
+
+
 def test_tables(fitted):
     model = fitted[0]
     assert model.press_.shape == model.weights_.shape == model.r_squared_.shape == (4, 8)

@@ -47,14 +47,8 @@ class AFTEstimator(SurvivalEstimator):
         self.converged_, self.global_p_ = fit.converged, fit.global_p
         self.covariance_ = np.array(fit.covariance)
         self.unique_times_ = np.unique(outcome.time)
-        if (loose := _not_fixed_by_events(sample)).any():
-            self.covariance_[loose] = self.covariance_[:, loose] = np.nan
-            terms = listed([columns.terms[j] for j in np.flatnonzero(loose)])
-            notify(
-                f"The events do not determine {terms}, as when a group has no event. Those estimates may be "
-                "arbitrary, and their errors are withheld.",
-                FitWarning,
-            )
+        loose = undetermined_terms(sample, columns.terms)
+        self.covariance_[loose] = self.covariance_[:, loose] = np.nan
         self._keep(fit)
         self.columns_ = columns
         return self
@@ -134,8 +128,8 @@ def _checked_sample(covariates: Floats, log_time: Floats, event: Bools, weights:
     return make_sample(covariates, log_time, event, weights)
 
 
-def _not_fixed_by_events(sample: Sample) -> Bools:
-    """The terms that can move together without changing any event's fitted time."""
+def undetermined_terms(sample: Sample, terms: list[Any]) -> Bools:
+    """Find, and warn of, the terms that can move together without changing any event's fitted time."""
     rows = np.flatnonzero(sample.event)
     # A few of the events usually fix every term already.
     for some in (rows[: 20 * len(sample.columns)], rows):
@@ -145,4 +139,11 @@ def _not_fixed_by_events(sample: Sample) -> Bools:
         if variances[0] >= 1e-13:
             break
     moves = sample.to_coef @ axes[:, variances < 1e-13]
-    return np.linalg.norm(moves, axis=1) > 1e-6 * np.linalg.norm(sample.to_coef, axis=1)
+    loose = np.linalg.norm(moves, axis=1) > 1e-6 * np.linalg.norm(sample.to_coef, axis=1)
+    if loose.any():
+        notify(
+            f"The events do not determine {listed([terms[j] for j in np.flatnonzero(loose)])}, as when a "
+            "group has no event. Those estimates may be arbitrary, and their errors are withheld.",
+            FitWarning,
+        )
+    return loose

@@ -16,6 +16,8 @@ from omicsurv.foundations.estimator import SurvivalEstimator
 from omicsurv.foundations.inference import wald_table
 from omicsurv.foundations.outcome import Outcome, check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
+from omicsurv.models.aft.estimator import undetermined_terms
+from omicsurv.models.aft.sample import make_sample
 from omicsurv.models.continuum.blend import best_model
 from omicsurv.models.continuum.estimator import gene_tables
 from omicsurv.models.cpr_aft.calibration import Calibration, calibrate, index_p
@@ -70,6 +72,9 @@ class ContinuumAFT(SurvivalEstimator):
         outcome.notify_events_at_zero()
         self._keep_index(index, fit, len(columns.genes))
         self._keep_calibration(calibration)
+        if columns.terms:
+            sample = make_sample(design.covariates, cohort.log_time, outcome.event, cohort.sample.weights)
+            self._se[:-1][undetermined_terms(sample, columns.terms)] = np.nan
         self.global_p_ = index_p(design.covariates, held_out, outcome)
         clinical = self._clinical(design.covariates)
         self._typical = float(np.average(clinical, weights=cohort.sample.weights))
