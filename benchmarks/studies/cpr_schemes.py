@@ -44,7 +44,7 @@ def compare(models, number, censoring, samples):
                 number, hazard, censoring, n_patients=TRAINING + TEST, random_state=state
             )
             rows |= {(name, hazard, seed): measures(model, sample) for name, model in models.items()}
-    return pd.DataFrame(rows).T
+    return pd.DataFrame(rows).T.sort_index()
 
 
 def main(samples=2, *families):
