@@ -89,9 +89,10 @@ class AFTEstimator(SurvivalEstimator):
     def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
         design = self._design(X)
         x, outcome = design.covariates, check_outcome(y, design.patients)
-        order = canonical_order(
-            (make_sample(x, outcome.time, outcome.event).columns ** 2).sum(axis=0), outcome
-        )
+        if not np.array_equal(np.unique(outcome.time), self.unique_times_):
+            raise ValueError("X and y must be the patients that the model was fitted to.")
+        whitened = make_sample(x, outcome.time, outcome.event).columns
+        order = canonical_order((whitened**2).sum(axis=0), outcome)
         request = None
         if curves is not None:
             request = self._design(curves.X).covariates, np.minimum(curves.times, self.unique_times_[-1])
