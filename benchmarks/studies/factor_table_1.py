@@ -26,12 +26,12 @@ for (file in Sys.glob("*.in")) {
 
 
 def projection_error(found, truth, strata):
-    """The mean absolute difference of the projection matrices, averaged over the strata."""
+    """The mean absolute difference of the projection matrices, averaged over strata by size."""
     errors = []
     for stratum in np.unique(strata):
         one, other = (np.linalg.qr(values[strata == stratum])[0] for values in (found, truth))
         errors.append(np.abs(one @ one.T - other @ other.T).mean())
-    return np.mean(errors)
+    return np.average(errors, weights=np.unique(strata, return_counts=True)[1])
 
 
 def principal_components(X):
