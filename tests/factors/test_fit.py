@@ -7,6 +7,7 @@ from transcriptions import factors as plain
 
 import omicsurv as osv
 from omicsurv import SparseFactorModel
+from omicsurv._kernels.threads import computing
 
 pytestmark = pytest.mark.filterwarnings("error::omicsurv.foundations.errors.FitWarning")
 FIXED = {"n_factors": 3, "penalty": 0.1, "pooling": 50, "strata": "stratum"}
@@ -71,6 +72,16 @@ def test_even_factors_of_noise_depend_on_the_data_alone(cohort):
     other = other.sample(frac=1, axis=1, random_state=0)
     model = SparseFactorModel(7, strata="stratum", gene_sets=sets)
     np.testing.assert_array_equal(model.fit_transform(other), model.fit_transform(X)[other.index])
+
+
+def test_threads_change_no_bit():
+    X = osv.simulate.scenario(3, 260, 4200, n_factors=3, random_state=0).X.drop(columns="w1")
+    sets = dict(enumerate(np.split(X.columns[:3000].to_numpy(), 60)))
+    results = []
+    for threads in (1, None):
+        with computing(threads), pytest.warns(UserWarning, match="pooled loadings"):
+            results.append(SparseFactorModel(pooling=50, strata="stratum", gene_sets=sets).fit_transform(X))
+    np.testing.assert_array_equal(*results)
 
 
 def test_top_pathways_names_each_factor(cohort):
