@@ -79,7 +79,7 @@ cdef Fold carve_fold(double* memory, int64_t size) noexcept nogil:
 
 cdef check_spectrum(eigenvalues):
     values = np.asarray(eigenvalues)
-    if not len(values) or not (0 < values[len(values) - 1] <= values[0] < np.inf and (np.diff(values) <= 0).all()):
+    if not len(values) or not (0 < values.min() <= values[0] < np.inf and (np.diff(values) <= 0).all()):
         raise ValueError("eigenvalues must be positive, finite and descending")
 
 
@@ -88,14 +88,17 @@ cdef check_path(powers, int64_t count):
         raise ValueError("count must be positive, and no power negative")
 
 
-def components(const double[::1] eigenvalues, const double[::1] response, const double[::1] powers, int64_t count):
+def components(
+    const double[::1] eigenvalues, const double[::1] response, const double[::1] powers, int64_t count
+):
     """For each power, `count` orthonormal components (rows) and the response's coefficients on them."""
     cdef int64_t rank = eigenvalues.shape[0], a
     check_spectrum(eigenvalues)
     check_path(powers, count)
     if response.shape[0] != rank:
         raise ValueError("response must have an entry for each eigenvalue")
-    row_array, coefficient_array = np.empty((powers.shape[0], count, rank)), np.empty((powers.shape[0], count))
+    row_array = np.empty((powers.shape[0], count, rank))
+    coefficient_array = np.empty((powers.shape[0], count))
     cdef double[:, :, ::1] rows = row_array
     cdef double[:, ::1] coefficients = coefficient_array
     cdef double[::1] logs = np.empty(rank), work = np.empty(CONTINUUM_WORK_ARRAYS * rank)
@@ -143,7 +146,8 @@ cdef class Downdates:
             self.solve(i, &no_response[0], carve_fold(&memory[threadid(), 0], self.size))
 
     def predict(
-        self, const double[::1] coordinates, const double[::1] unexplained, const double[::1] powers, int64_t count
+        self, const double[::1] coordinates, const double[::1] unexplained, const double[::1] powers,
+        int64_t count,
     ):
         """Patients × powers × components: the genes' part of each left-out patient's prediction.
 
@@ -172,9 +176,13 @@ cdef class Downdates:
     cdef void solve(self, int64_t i, const double* no_response, Fold fold) noexcept nogil:
         self.deflate(i, no_response, 0.0, &fold)
         if fold.count > 1:
-            self.secular.solve(fold.poles, fold.weights, fold.count, &self.origin[i, 0], &self.offset[i, 0], fold.work)
+            self.secular.solve(
+                fold.poles, fold.weights, fold.count, &self.origin[i, 0], &self.offset[i, 0], fold.work
+            )
 
-    cdef void deflate(self, int64_t i, const double* coordinates, double unexplained, Fold* fold) noexcept nogil:
+    cdef void deflate(
+        self, int64_t i, const double* coordinates, double unexplained, Fold* fold
+    ) noexcept nogil:
         """Tied eigenvalues make one pole; what the patient has no share in stays fixed."""
         cdef const double* row = &self.axes[i, 0]
         cdef const double* eigenvalues = &self.eigenvalues[0]
@@ -221,8 +229,8 @@ cdef class Downdates:
         fold.rank = k
 
     cdef void predict_one(
-        self, int64_t i, const double* coordinates, double unexplained, const double* powers, int64_t n_powers,
-        int64_t count, Fold fold, double* out,
+        self, int64_t i, const double* coordinates, double unexplained, const double* powers,
+        int64_t n_powers, int64_t count, Fold fold, double* out,
     ) noexcept nogil:
         cdef double* rows = fold.work + CONTINUUM_WORK_ARRAYS * self.size
         cdef double* coefficients = rows + count * self.size

@@ -77,7 +77,9 @@ cdef class _Blocks:
             genes = self.fill(first, end, block)
             lead = genes if self.by_patient else n
             if right == NULL:
-                dsyrk(upper, turned if self.by_patient else plain, &n, &genes, &one, block, &lead, &keep, total, &n)
+                dsyrk(
+                    upper, turned if self.by_patient else plain, &n, &genes, &one, block, &lead, &keep, total, &n
+                )
             else:
                 dgemm(
                     plain, plain if self.by_patient else turned, &width, &n, &genes, &one,
@@ -88,7 +90,8 @@ cdef class _Blocks:
 
     cdef sum_slabs(self, const double* right, int width):
         cdef int64_t slabs = 1, wave, slab
-        while 2 * slabs <= min(MAX_SLABS, self.p // GENES_PER_BLOCK, self.n * self.p * width // WORK_PER_THREAD):
+        cdef int64_t work = self.n * self.p * width
+        while 2 * slabs <= min(MAX_SLABS, self.p // GENES_PER_BLOCK, work // WORK_PER_THREAD):
             slabs *= 2
         cdef int threads = min(thread_count(), slabs), count
         total, part_array = np.zeros((self.n, width)), np.zeros((threads, self.n, width))
