@@ -23,6 +23,7 @@ def test_screens_hold_their_level_far_into_the_tail(method, follow_up):
     p = np.array([screen_genes(*cohort, method).p for cohort in null_cohorts(60, 200, 800, follow_up)])
     assert 0.04 < np.mean(p < 0.05) < 0.06
     assert np.mean(p < 0.005) < 0.007
+    assert np.mean(p < 0.0002) < 0.0004
 
 
 @pytest.mark.parametrize("model", ["ph", "po", "aft"])

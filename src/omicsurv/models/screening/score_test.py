@@ -16,7 +16,6 @@ from omicsurv.models.screening.patients import GeneLoop, Patients
 # Risk groups are narrow at either end, where the residuals' law changes fastest.
 _CUTS = (0.1, 0.3, 0.7, 0.9)
 _LEAST_GROUP = 15
-_LEAST_LOCAL_VARIANCE = 0.3
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 
@@ -102,16 +101,15 @@ def pearson_p(statistic: Floats, skewness: Floats, kurtosis: Floats) -> Floats:
     """Twice the nearer tail of the Pearson curve with mean 0, variance 1 and this excess kurtosis.
 
     The curve's density is exp(−r²/2) / v(x), with v a quadratic and r² = 2 ∫ x / v. Barndorff-Nielsen's r*
-    gives the tail of every type at once. A floor under v keeps a bounded curve from giving p = 0.
+    gives the tail of every type at once. A skewed curve's short tail ends too soon, since noise from the
+    gene's ordinary values remains; a floor under v continues it as a normal tail.
     """
     bend = (kurtosis - 1.5 * skewness**2) / (3 * np.maximum(kurtosis + 2 - skewness**2, 1e-3))
     bend = np.clip(bend, -0.5, 1 / 3)
     x = np.copysign(np.maximum(np.abs(statistic), 1e-5), statistic)
     linear, quadratic = skewness * (0.5 - bend) * x, bend * x**2
-    ratio = np.zeros(len(x))
+    floor, ratio = np.minimum(0.3 + np.abs(skewness), 0.65), np.zeros(len(x))
     for node, weight in zip((_NODES + 1) / 2, _NODE_WEIGHTS, strict=True):
-        ratio += (
-            weight * node / np.maximum(1 - bend + node * (linear + node * quadratic), _LEAST_LOCAL_VARIANCE)
-        )
+        ratio += weight * node / np.maximum(1 - bend + node * (linear + node * quadratic), floor)
     root = x * np.sqrt(ratio)
     return 2 * ndtr(-np.abs(root - np.log((1 - bend) * ratio) / (2 * root)))
