@@ -78,7 +78,8 @@ cdef class _Blocks:
             lead = genes if self.by_patient else n
             if right == NULL:
                 dsyrk(
-                    upper, turned if self.by_patient else plain, &n, &genes, &one, block, &lead, &keep, total, &n
+                    upper, turned if self.by_patient else plain, &n, &genes, &one, block, &lead, &keep,
+                    total, &n,
                 )
             else:
                 dgemm(
