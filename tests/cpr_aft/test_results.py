@@ -149,8 +149,6 @@ def test_bootstrap(fitted):
     result = osv.bootstrap(model, X[:200], y[:200], n_resamples=60, random_state=0)
     assert_allclose(result.summary()["se"], model.summary()["se"], rtol=0.35)
     assert len(result.stability("vip")) == len(model.vip_)
-    with pytest.raises(ValueError, match="fitted to"):
-        osv.bootstrap(model, X[200:400], y[200:400], n_resamples=10)
 
 
 def test_saved_model_predicts_the_same(fitted, tmp_path):

@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from estimators import small_cohort
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
@@ -71,12 +70,17 @@ def test_the_bootstrap_is_the_same_on_any_number_of_threads(case, refit):
     serial, threaded = (osv.bootstrap(model, X, y, n_jobs=n_jobs, **settings) for n_jobs in (1, 2))
     assert_frame_equal(serial.replicates, threaded.replicates, check_exact=True)
     assert_frame_equal(serial.bands(), threaded.bands(), check_exact=True)
+    assert serial.model is model
     assert "failed" not in serial.status_counts
     assert (serial.summary()["se"] > 0).any()
     for quantity in serial.shrunken:
         assert serial.stability(quantity)["selected"].between(0, 1).all()
 
 
-def test_the_bootstrap_refuses_other_data(name, case):
-    with pytest.raises(ValueError, match="fitted"):
-        osv.bootstrap(case[0], *small_cohort(name, n=100, seed=1), n_resamples=2)
+@pytest.mark.parametrize("changed", ["X", "y"])
+def test_the_bootstrap_refits_a_model_of_other_data(case, changed):
+    model, X, y = case
+    X, y = (X[::-1], y) if changed == "X" else (X, y[::-1])
+    with pytest.warns(UserWarning, match="other patients"):
+        result = osv.bootstrap(model, X, y, n_resamples=2)
+    assert not np.allclose(result.model.predict(X), model.predict(X))

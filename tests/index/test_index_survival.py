@@ -111,7 +111,8 @@ def test_without_an_effect_the_curves_average_to_kaplan_meier():
 def test_a_small_stratum_without_events_borrows_its_hazard():
     X, y = stratified_cohort(0)
     X.loc[np.flatnonzero(~y["event"])[:10], "group"] = "normal-like"
-    table = osv.IndexSurvival(strata="group").fit(X, y).hazard_table(indices=[0])
+    with pytest.warns(UserWarning, match="normal-like have no event"):
+        table = osv.IndexSurvival(strata="group").fit(X, y).hazard_table(indices=[0])
     last = table.groupby("stratum")["cumulative_hazard"].max()
     assert np.isfinite(table[["cumulative_hazard", "hazard"]]).all(axis=None)
     assert 0 < last["normal-like"] < last["c"]

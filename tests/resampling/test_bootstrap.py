@@ -84,11 +84,6 @@ def test_failed_replicates_are_counted_and_end_nothing(cohort):
     assert np.isfinite(result.summary()).all(axis=None)
 
 
-def test_other_data_than_the_fit_saw_are_refused(model, cohort):
-    with pytest.raises(ValueError, match="fitted to"):
-        osv.bootstrap(model, cohort.X[:200], cohort.y[:200])
-
-
 def test_progress_goes_to_stderr(model, cohort, capsys):
     osv.bootstrap(model, cohort.X, cohort.y, n_resamples=5, progress=True)
     captured = capsys.readouterr()

@@ -1,5 +1,6 @@
 """What every estimator shares: validated columns and, for survival models, risks and curves."""
 
+import zlib
 from copy import copy
 from typing import Any
 
@@ -17,12 +18,21 @@ from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.metrics.concordance import concordance_index
 
 _VALUES_PER_BLOCK = 1 << 21
+_CHECKED_GENES = 16
 
 
 class Estimator(BaseEstimator):
-    """A fit sets `columns_` last, so that a refused fit leaves no half-fitted model."""
+    """A fit calls `_finish` last, so that a refused fit leaves no half-fitted model."""
 
     columns_: Columns
+
+    def _finish(self, columns: Columns, design: Design, y: Any) -> None:
+        self._training_checksum, self.columns_ = _checksum(design, y), columns
+
+    def _was_fitted_to(self, X: Any, y: Any) -> bool:
+        """Whether these are the training patients, in the same order."""
+        y = y if self.__sklearn_tags__().target_tags.required else None
+        return self._training_checksum == _checksum(self._design(X), y)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "columns_")
@@ -128,3 +138,13 @@ class SurvivalEstimator(Estimator):
         if as_array:
             return evaluate(prognosis, times)
         return np.array([Curve(evaluate, prognosis[i : i + 1], times) for i in range(len(prognosis))])
+
+
+def _checksum(design: Design, y: Any) -> int:
+    response = np.asarray(() if y is None else y)
+    fields = [response[name] for name in response.dtype.names] if response.dtype.names else [response]
+    genes = design.genes[:, :: 1 + design.genes.shape[1] // _CHECKED_GENES]
+    checksum = 0
+    for values in (genes, design.covariates, design.strata, *fields):
+        checksum = zlib.crc32(np.ascontiguousarray(values, dtype=float), checksum)
+    return checksum

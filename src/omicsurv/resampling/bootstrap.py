@@ -41,7 +41,7 @@ def bootstrap(
     Parameters
     ----------
     model : estimator
-        Fitted to X and y. Of an unfitted model, a clone is fitted first.
+        Unless it is already fitted to X and y, a clone is fitted first.
     X, y
         The training data.
     n_resamples : int
@@ -66,6 +66,11 @@ def bootstrap(
     check_choice("refit", refit, ("all", "survival"))
     with computing(thread_limit(n_jobs)):
         if not model.__sklearn_is_fitted__():
+            model = clone(model).fit(X, y)
+        elif not model._was_fitted_to(X, y):
+            notify(
+                "The model was fitted to other patients, or in another order, so a clone was fitted to these."
+            )
             model = clone(model).fit(X, y)
         curves = None if curves_for is None else _curve_replicates(model, curves_for, times, n_resamples)
         request = None if curves is None else CurveRequest(curves_for, curves.times)

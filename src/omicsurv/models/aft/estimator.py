@@ -50,7 +50,7 @@ class AFTEstimator(SurvivalEstimator):
         loose = undetermined_terms(sample, columns.terms)
         self.covariance_[loose] = self.covariance_[:, loose] = np.nan
         self._keep(fit)
-        self.columns_ = columns
+        self._finish(columns, design, y)
         return self
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
@@ -89,8 +89,6 @@ class AFTEstimator(SurvivalEstimator):
     def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
         design = self._design(X)
         x, outcome = design.covariates, check_outcome(y, design.patients)
-        if not np.array_equal(np.unique(outcome.time), self.unique_times_):
-            raise ValueError("X and y must be the patients that the model was fitted to.")
         whitened = make_sample(x, outcome.time, outcome.event).columns
         order = canonical_order((whitened**2).sum(axis=0), outcome)
         request = None

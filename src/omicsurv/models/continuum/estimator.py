@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
 from omicsurv._kernels.threads import computing, on_threads
@@ -71,11 +70,6 @@ class ContinuumRegression(RegressorMixin, Estimator):
         self.covariates = covariates
         self.gene_transform = gene_transform
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
     @computing()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a numeric response. A whole-number weight repeats the patient, who is left out whole."""
@@ -104,7 +98,7 @@ class ContinuumRegression(RegressorMixin, Estimator):
         self.n_components_ = int(shares.argmax()) + 1
         self.press_ = None if press is None else press[0]
         self._case_weights = None if sample_weight is None else sample.weights
-        self.columns_ = columns
+        self._finish(columns, design, y)
         return self
 
     @computing()

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from omicsurv._kernels.threads import computing
@@ -44,11 +43,6 @@ class ContinuumAFT(SurvivalEstimator):
         """Check the settings, and gather them."""
         raise NotImplementedError
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
     @computing()
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to genes and the named covariates in X, and an outcome from `make_outcome`."""
@@ -85,7 +79,7 @@ class ContinuumAFT(SurvivalEstimator):
         )
         self._training_covariates = design.covariates
         self.unique_times_ = np.unique(outcome.time)
-        self.columns_ = columns
+        self._finish(columns, design, y)
         return self
 
     def _keep_index(self, index: GeneIndex, fit: IndexFit, n_genes: int) -> None:
@@ -202,8 +196,6 @@ class ContinuumAFT(SurvivalEstimator):
     def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
         design = self._design(X)
         outcome = check_outcome(y, design.patients)
-        if not np.array_equal(outcome.time, self.held_out_["time"]):
-            raise ValueError("X and y must be the patients that the model was fitted to, in the same order.")
         cohort, request = Cohort.of(self.columns_, design, outcome, self._tuned.scale), None
         if curves is not None:
             request = self._design(curves.X), np.minimum(curves.times, self.unique_times_[-1])

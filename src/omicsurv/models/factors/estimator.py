@@ -168,7 +168,7 @@ class SparseFactorModel(TransformerMixin, Estimator):
         self.pooling_, self.tuning_ = tuned.pooling, tuned.tables
         self.penalised_ = cohort.to_user(penalty.penalised)
         self._describe(fit, columns, cohort, membership)
-        self.columns_ = columns
+        self._finish(columns, design, None)
         return factors
 
     def _penalised(self, genes: pd.Index) -> Bools:
@@ -231,8 +231,6 @@ class SparseFactorModel(TransformerMixin, Estimator):
     def _design_plan(self, design: Design) -> BootstrapPlan:
         """Replicates of this model on its training data. The estimates are `variance_share_`."""
         columns, cohort = self.columns_, Cohort.of(self.columns_, design)
-        if not np.bincount(design.strata, minlength=len(self.loadings_)).all():
-            raise ValueError("X lacks some of the model's strata. Pass the data that it was fitted to.")
         sample, membership = Sample(cohort), None
         factor_map = replace(self.map_, scale=cohort.from_user(self.map_.scale))
         if not self.gene_set_overlap_.empty:

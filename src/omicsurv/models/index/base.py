@@ -131,17 +131,7 @@ class IndexModel(TransformerMixin, SurvivalEstimator):
     def _cumulative_hazard(self, prognosis: Floats, times: Floats) -> Floats:
         return self._stage_two.surface.cumulative_hazard(prognosis[:, 1:], prognosis[:, 0].astype(int), times)
 
-    def _survival_refit(self, design: Design, outcome: Outcome, curves: CurveRequest | None) -> IndexRefit:
-        sample = self._stage_two.sample
-        if not (
-            len(outcome) == len(sample)
-            and np.array_equal(outcome.time[sample.rows], sample.outcome.time)
-            and np.array_equal(outcome.event[sample.rows], sample.outcome.event)
-            and np.allclose(
-                sample.whiten(self._term_values(design)[sample.rows]), sample.covariates, atol=1e-4
-            )
-        ):
-            raise ValueError("X and y are not the data, in the order, that the model was fitted to.")
+    def _survival_refit(self, curves: CurveRequest | None) -> IndexRefit:
         if curves is None:
             return IndexRefit(self._stage_two, None)
         new = self._design(curves.X)

@@ -2,9 +2,11 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from omicsurv._kernels.threads import computing
-from omicsurv.foundations.columns import Columns, learn_columns
-from omicsurv.foundations.errors import FitWarning, notify
+from omicsurv.foundations.columns import Columns, Design, learn_columns
+from omicsurv.foundations.errors import FitWarning, listed, notify
 from omicsurv.foundations.outcome import check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.models.index.base import IndexModel
@@ -60,20 +62,22 @@ class IndexSurvival(IndexModel):
         columns, design = learn_columns(X, strata=self.strata, has_genes=False)
         outcome = check_outcome(y, design.patients, min_events=MIN_EVENTS)
         layout, published = Layout(columns.terms, design.covariates), self.equations == "published"
-        return self._adopt(
-            fit_index([layout], outcome, design.strata, self.n_indices, self.bandwidth, published), columns
-        )
+        fit = fit_index([layout], outcome, design.strata, self.n_indices, self.bandwidth, published)
+        return self._adopt(fit, columns, design, y)
 
-    def _adopt(self, fit: IndexFit, columns: Columns) -> Self:
+    def _adopt(self, fit: IndexFit, columns: Columns, design: Design, y: Any) -> Self:
         if not fit.converged:
             notify(
                 "The index model did not converge; its coefficients are the nearest found to a root. "
                 "This is usual when little predicts survival: see global_p_.",
                 FitWarning,
             )
+        events = np.bincount(fit.sample.strata, fit.sample.outcome.event)[fit.sample.stratum_codes]
+        if eventless := [columns.stratum_names[code] for code in np.flatnonzero(events == 0)]:
+            notify(f"Stratum(s) {listed(eventless)} have no event, so their curves borrow from the cohort.")
         self.fit_, self.tuning_ = fit, fit.tuning
         self._describe(fit, columns.terms)
-        self.columns_ = columns
+        self._finish(columns, design, y)
         return self
 
     @property
@@ -81,4 +85,4 @@ class IndexSurvival(IndexModel):
         return self.fit_
 
     def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
-        return self._survival_refit(self._design(X), check_outcome(y), curves).plan(self.terms_)
+        return self._survival_refit(curves).plan(self.terms_)

@@ -21,6 +21,7 @@ MAX_AUTOMATIC_INDICES = 3
 COMPARED_PATIENTS = 4000
 MAX_PAIRS = 10**10
 EVENTS_PER_COEFFICIENT = 5
+LAYOUT_MARGIN, COEFFICIENT_COST = 3.0, 1.5  # in units of log-likelihood
 LEAST_SHRINKAGE_FACTOR = 0.3
 
 
@@ -70,7 +71,7 @@ def fit_index(
     chosen = 0
     if len(samples) > 1:
         candidates = [search.scored(*pair, search.MEDIUM_GRID) for pair in zip(samples, firsts, strict=True)]
-        tuning["coefficients"] = _criteria(candidates, samples[0], pd.Index(["shared", "per-stratum"]))
+        tuning["coefficients"] = _compare_layouts(*candidates)
         chosen = int(np.argmax(tuning["coefficients"]["criterion"]))
     sample, directions = samples.pop(chosen), firsts[chosen]
 
@@ -116,9 +117,12 @@ def _part(sample: Sample) -> Sample:
     return part if part.n_events else sample
 
 
-def _criteria(candidates: list[search.Candidate], sample: Sample, names: pd.Index) -> pd.DataFrame:
-    rows = [(candidate.log_likelihood, candidate.criterion(sample.n_events)) for candidate in candidates]
-    return pd.DataFrame(rows, index=names, columns=["log_likelihood", "criterion"])
+def _compare_layouts(shared: search.Candidate, separate: search.Candidate) -> pd.DataFrame:
+    """BIC would be too harsh here: dozens of coefficients are added at once, and each gains ½ by chance."""
+    cost = LAYOUT_MARGIN + COEFFICIENT_COST * (separate.directions.size - shared.directions.size)
+    values = np.array([shared.log_likelihood, separate.log_likelihood])
+    table = {"log_likelihood": values, "criterion": values - [0, cost]}
+    return pd.DataFrame(table, index=pd.Index(["shared", "per-stratum"], name="coefficients"))
 
 
 def _choose_n_indices(sample: Sample, first: Floats, equations: Equations) -> tuple[Floats, pd.DataFrame]:
@@ -132,8 +136,14 @@ def _choose_n_indices(sample: Sample, first: Floats, equations: Equations) -> tu
         wider = search.one_more_index(part, best.directions, equations)
         candidates.append(search.scored(part, wider, search.MEDIUM_GRID))
         best = max(candidates, key=lambda candidate: candidate.criterion(part.n_events))
-    table = _criteria(candidates, part, pd.RangeIndex(1, len(candidates) + 1, name="n_indices"))
-    table["vic"] = [validated_information(part, candidate.directions) for candidate in candidates]
+    table = pd.DataFrame(
+        {
+            "log_likelihood": [candidate.log_likelihood for candidate in candidates],
+            "criterion": [candidate.criterion(part.n_events) for candidate in candidates],
+            "vic": [validated_information(part, candidate.directions) for candidate in candidates],
+        },
+        index=pd.RangeIndex(1, len(candidates) + 1, name="n_indices"),
+    )
     return first if best is candidates[0] else best.directions, table
 
 

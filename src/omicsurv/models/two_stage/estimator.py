@@ -40,7 +40,7 @@ class FactorSurvival(IndexModel):
         Clinical covariates, which enter the indices beside the factors.
     coefficients : {"auto", "shared", "per-stratum"}
         Whether the factors have one set of coefficients, as in the paper, or one in each stratum with
-        enough events. "auto" chooses by leave-one-out likelihood with a BIC penalty.
+        enough events. "auto" chooses by leave-one-out likelihood with a penalty on each coefficient.
 
     Attributes
     ----------
@@ -105,11 +105,11 @@ class FactorSurvival(IndexModel):
         self.term_blocks_, layout = candidates[fit.layout]
         self.coefficients_ = "shared" if layout.blocks is None else "per-stratum"
         self.factor_model_ = factor_model
-        self.index_model_ = self._stage(IndexSurvival)._adopt(
-            fit, _term_columns(layout.terms, columns.strata)
-        )
+        term_columns = _term_columns(layout.terms, columns.strata)
+        term_design = replace(design, genes=design.genes[:, :0], covariates=layout.values)
+        self.index_model_ = self._stage(IndexSurvival)._adopt(fit, term_columns, term_design, y)
         self._describe(fit, layout.terms)
-        self.columns_ = columns
+        self._finish(columns, design, y)
         return self
 
     @property
@@ -150,11 +150,11 @@ class FactorSurvival(IndexModel):
         return self.term_blocks_.values(self.factor_model_._factors(design), design.covariates, design.strata)
 
     def _bootstrap_plan(self, X: Any, y: Any, refit: str, curves: CurveRequest | None) -> BootstrapPlan:
-        design = self._design(X)
-        stage_two = self._survival_refit(design, check_outcome(y), curves)
+        stage_two = self._survival_refit(curves)
         plan = stage_two.plan(self.terms_)
         if refit == "survival":
             return plan
+        design = self._design(X)
         stage_one = self.factor_model_._design_plan(design)
         new = None if curves is None else self._design(curves.X)
         both = TwoStageRefit(
