@@ -1,11 +1,11 @@
 """Stage 2 and its bootstrap."""
 
 import numpy as np
+from speed.harness import Row, gram, multiply_add_rate, peak_bytes, seconds
 from transcriptions.index import compiled, random_problem
 
 import omicsurv as osv
 from omicsurv._kernels.threads import computing
-from speed.harness import Row, gram, multiply_add_rate, peak_bytes, seconds
 
 # Three to reduce the argument, and a polynomial of degree 13.
 MULTIPLY_ADDS_PER_EXPONENTIAL = 16

@@ -1,4 +1,4 @@
-"""FactorSurvival with default settings: real cohorts beside Cox on 8 principal components, and its tests' size.
+"""FactorSurvival: real cohorts beside Cox on 8 principal components, and the size of its tests.
 
 Usage: two_stage.py DATA_FOLDER [splits] [samples]. Needs scikit-survival.
 """

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from omicsurv._kernels.smoothing import kernel_sums
 from transcriptions.index import compiled, event_terms, gaussian, random_problem
 
-from omicsurv._kernels.smoothing import kernel_sums
 from omicsurv._kernels.threads import computing
 
 

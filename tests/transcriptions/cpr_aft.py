@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy.stats import norm
+from transcriptions import continuum
 
 import omicsurv as osv
-from transcriptions import continuum
 
 
 def impute(terms, y):

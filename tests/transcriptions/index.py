@@ -1,7 +1,6 @@
 """The first paper's equations (5) to (9), with a Gaussian kernel, in plain NumPy."""
 
 import numpy as np
-
 from omicsurv._kernels.index_equations import IndexEquations
 
 

@@ -146,5 +146,5 @@ def _checksum(design: Design, y: Any) -> int:
     genes = design.genes[:, :: 1 + design.genes.shape[1] // _CHECKED_GENES]
     checksum = 0
     for values in (genes, design.covariates, design.strata, *fields):
-        checksum = zlib.crc32(np.ascontiguousarray(values, dtype=float), checksum)
+        checksum = zlib.crc32(np.asarray(values, dtype=float).tobytes(), checksum)
     return checksum
