@@ -8,20 +8,28 @@ from pathlib import Path
 import omicsurv as osv
 
 
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+def amount(value, unit):
+    if unit == "B":
+        return f"{value / 1e6:.0f} MB"
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
 
 
 def cells(row):
     target = f"{row.speedup:g}× faster" if row.speedup else f"at most {row.cost:g}×"
     if row.theirs is None:
-        return row.job, duration(row.ours), f"{row.reference}: absent", "", target
+        return row.job, amount(row.ours, row.unit), f"{row.reference}: absent", "", target
     if row.speedup:
         ratio, met = f"{row.theirs / row.ours:.3g}× faster", row.theirs / row.ours >= row.speedup
     else:
-        ratio, met = f"{row.ours / row.theirs:.3g}× its time", row.ours / row.theirs <= row.cost
+        ratio, met = f"{row.ours / row.theirs:.3g}×", row.ours / row.theirs <= row.cost
     verdict = target if met else f"{target}: **missed**"
-    return row.job, duration(row.ours), f"{row.reference}: {duration(row.theirs)}", ratio, verdict
+    return (
+        row.job,
+        amount(row.ours, row.unit),
+        f"{row.reference}: {amount(row.theirs, row.unit)}",
+        ratio,
+        verdict,
+    )
 
 
 def main():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
-from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, gram, seconds
+from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, seconds
 
 import omicsurv as osv
 from omicsurv._kernels.threads import computing
@@ -19,7 +19,8 @@ def paper_cohort():
     rng = np.random.default_rng(1)
     minor = rng.standard_normal((40, PAPER_GENES)) * 0.1 / np.sqrt(1 + np.arange(40)[:, None] / 8)
     genes = cohort.X.iloc[:, :PAPER_GENES] + rng.standard_normal((PAPER_PATIENTS, 40)) @ minor
-    return genes.assign(stratum=rng.permutation(cohort.X["stratum"]))
+    order = rng.permutation(PAPER_PATIENTS)
+    return genes.join(cohort.X.iloc[:, PAPER_GENES:]).iloc[order], cohort.y[order]
 
 
 def nested_sets(genes, count=2000):
@@ -67,15 +68,11 @@ def kernel_row():
 
 def rows():
     yield kernel_row()
-    X = paper_cohort()
+    X = paper_cohort()[0].drop(columns="w1")
     values, sets = X.iloc[:, :-1].to_numpy(), nested_sets(X.columns[:-1].to_numpy())
     svd = seconds(lambda: randomized_svd(values, 8, random_state=0))
     plain = osv.SparseFactorModel(**FIXED)
     tied = osv.SparseFactorModel(**FIXED, gene_sets=sets, pathway_weight=0.1)
-    automatic = osv.SparseFactorModel(strata="stratum", gene_sets=sets)
     job = "stage 1, 978 × 19,149, five strata"
     yield Row(f"{job}, tuning fixed", seconds(lambda: plain.fit(X)), "randomized_svd", svd, speedup=2)
     yield Row("the same, 2,000 gene sets", seconds(lambda: tied.fit(X)), "randomized_svd", svd, speedup=1)
-    yield Row("the same, all tuning automatic", seconds(lambda: automatic.fit(X), 2), "Gram", gram(), cost=15)
-    took = seconds(lambda: osv.bootstrap(plain, X, None, n_resamples=40, n_jobs=-1, random_state=0), 1)
-    yield Row("bootstrap of stage 1, a replicate", took / 40, "Gram", gram(), cost=0.45)

@@ -33,6 +33,7 @@ class Row:
     theirs: float | None
     speedup: float | None = None
     cost: float | None = None
+    unit: str = "s"  # or "B", for bytes
 
 
 def seconds(call, repeats=5):

@@ -1,7 +1,7 @@
-"""Stage 2 and its bootstrap."""
+"""Stage 2 alone."""
 
 import numpy as np
-from speed.harness import Row, gram, multiply_add_rate, peak_bytes, seconds
+from speed.harness import Row, multiply_add_rate, peak_bytes, seconds
 from transcriptions.index import compiled, random_problem
 
 import omicsurv as osv
@@ -41,17 +41,10 @@ def rows():
         "IndexSurvival, 978 × 9, tuning fixed", ours, "scikit-survival's Cox", peer_cox(cohort), speedup=2
     )
 
-    model = osv.IndexSurvival().fit(cohort.X, cohort.y)
-    two, one = (
-        seconds(lambda n=n: osv.bootstrap(model, cohort.X, cohort.y, n_jobs=n, random_state=0))
-        for n in (2, 1)
-    )
-    yield Row("bootstrap of IndexSurvival, 1,000 replicates", two, "a Gram", gram(), cost=20)
-    yield Row("the same, two threads", two, "one thread", one, speedup=1.8)
-
     small, large = (osv.simulate.index_design("scenario 1", n, random_state=0) for n in (10_000, 100_000))
     model = osv.IndexSurvival(n_indices=1)
     times = [seconds(lambda c=c: model.fit(c.X, c.y), repeats=3) for c in (small, large)]
-    peak = peak_bytes(lambda: model.fit(large.X, large.y)) / 1e6
-    job = f"IndexSurvival, d = 1, n = 100,000 (peak {peak:.0f} MB; target 500)"
-    yield Row(job, times[1], "n = 10,000", times[0], cost=15)
+    yield Row("`IndexSurvival`, d = 1, n = 100,000", times[1], "n = 10,000", times[0], cost=15)
+    yield Row(
+        "its memory", peak_bytes(lambda: model.fit(large.X, large.y)), "the target", 500e6, cost=1, unit="B"
+    )

@@ -1,0 +1,24 @@
+"""FactorSurvival and its bootstrap at the paper's size."""
+
+from functools import partial
+
+from speed.factors import paper_cohort
+from speed.harness import Row, gram, seconds
+
+import omicsurv as osv
+
+REPLICATES = 40
+
+
+def rows():
+    X, y = paper_cohort()
+    model = osv.FactorSurvival(strata="stratum", covariates=["w1"])
+    ours = seconds(lambda: model.fit(X, y), repeats=3)
+    yield Row("`FactorSurvival`, 978 × 19,149, all tuning automatic", ours, "a Gram", gram(), cost=25)
+    resample = partial(osv.bootstrap, model, X, y, random_state=0)
+    two, one = (seconds(partial(resample, refit="survival", n_jobs=n), repeats=3) for n in (2, 1))
+    yield Row("its bootstrap of stage 2, 1,000 replicates", two, "a Gram", gram(), cost=20)
+    yield Row("the same, two threads", two, "one thread", one, speedup=1.8)
+    two, one = (seconds(partial(resample, n_resamples=REPLICATES, n_jobs=n), repeats=1) for n in (2, 1))
+    yield Row("its bootstrap of both stages, a replicate", two / REPLICATES, "a Gram", gram(), cost=0.5)
+    yield Row("the same, two threads", two / REPLICATES, "one thread", one / REPLICATES, speedup=1.8)
