@@ -99,7 +99,7 @@ def measure(name, seed, n_resamples):
     return row
 
 
-def main(n_samples=400, n_resamples=300, *names):
+def main(n_samples=200, n_resamples=200, *names):
     medians, rows = ("angle", "Cox angle", "calibration slope"), {}
     for name in names or (*DESIGNS, *VARIATIONS):
         jobs = (delayed(measure)(name, seed, int(n_resamples)) for seed in range(int(n_samples)))

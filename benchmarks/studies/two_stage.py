@@ -49,7 +49,7 @@ def false_positives(seed, age_effect, n=400, p=300):
     return {"global p": model.global_p_ < 0.05, **rates}
 
 
-def main(data, n_splits=50, n_samples=300):
+def main(data, n_splits=50, n_samples=200):
     warnings.simplefilter("ignore", UserWarning)
     table = pd.DataFrame({name: held_out(Path(data) / name, int(n_splits)) for name in COHORTS})
     print(table.assign(mean=table.mean(axis=1)).round(4).to_string())
