@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import omicsurv as osv
-from omicsurv.files.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::omicsurv.foundations.errors.Notice")
 
@@ -145,8 +144,8 @@ def test_decimal_commas_that_begin_late(write):
 
 
 def test_table_without_numbers(write):
-    table = read_table(write("sets.csv", "Gene sets\n\nsource,target\nWNT,A\nWNT,B\n"))
-    assert table.to_dict("list") == {"source": ["WNT", "WNT"], "target": ["A", "B"]}
+    table = osv.read_gene_sets(write("sets.csv", "Gene sets\n\nsource,target\nWNT,A\nWNT,B\n"))
+    assert table.to_dict("list") == {"set": ["WNT", "WNT"], "gene": ["A", "B"], "sign": [1, 1]}
 
 
 def test_workbook_with_notes_first_and_numbers_kept_as_text(write, tmp_path):

@@ -17,7 +17,7 @@ from typing import Any, TextIO, TypeAlias
 
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark, typed
+from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark
 from omicsurv.files.table_layout import COMMENT_MARKS, Layout, find_layout
 from omicsurv.foundations.columns import MAX_COLUMNS, MAX_VALUES
 from omicsurv.foundations.errors import listed, notify
@@ -41,18 +41,6 @@ class Table:
     body: pd.DataFrame
     decimal: str | None = "."
     preamble: list[list[str]] = field(default_factory=list)
-
-
-def read_table(source: Source) -> pd.DataFrame:
-    """A table with named columns: numbers where every cell is one, else text, and NaN where missing."""
-    table = load_table(source)
-    refuse_repeats([name for name in table.header if name], f"{table.name} has more than one column named")
-    columns = {
-        name or f"column {j + 1}": typed(table.body[j], table.decimal)
-        for j, name in enumerate(table.header)
-        if name or not table.body[j].isin([""]).all()
-    }
-    return pd.DataFrame(columns)
 
 
 def load_table(source: Source, is_label: Callable[[str], bool] | None = None) -> Table:

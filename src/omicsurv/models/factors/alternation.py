@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats
+from omicsurv.foundations.procrustes import nearest_orthonormal
 from omicsurv.models.factors.quasi_newton import QuasiNewton
-from omicsurv.models.factors.rotation import nearest_orthonormal
 from omicsurv.models.factors.sample import Group
 from omicsurv.models.factors.shrinkage import Shrinker
 

@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 
 from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Floats
+from omicsurv.foundations.procrustes import nearest_orthonormal
 from omicsurv.models.factors.alternation import LostFactorError, Solution, alternate, principal_basis
-from omicsurv.models.factors.rotation import nearest_orthonormal
 from omicsurv.models.factors.sample import Group, Sample
 from omicsurv.models.factors.shrinkage import Penalty, Shrinker
 

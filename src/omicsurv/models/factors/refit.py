@@ -7,11 +7,11 @@ import numpy as np
 from omicsurv._kernels.products import patient_scores
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.columns import Columns, Design
+from omicsurv.foundations.procrustes import nearest_orthonormal
 from omicsurv.foundations.replicates import Replicate
 from omicsurv.models.factors.alternation import Solution, alternate
 from omicsurv.models.factors.factor_map import learn_map
 from omicsurv.models.factors.fitting import fit_stratum
-from omicsurv.models.factors.rotation import nearest_orthonormal
 from omicsurv.models.factors.sample import Cohort, Group, Sample, pack_genes
 from omicsurv.models.factors.shrinkage import Penalty, Shrinker
 

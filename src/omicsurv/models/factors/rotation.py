@@ -12,12 +12,6 @@ _MAX_ANGLE = 0.5
 _SAFE_ANGLE = 0.02
 
 
-def nearest_orthonormal(matrix: Floats) -> Floats:
-    """The polar factor. That of AᵀB is the Procrustes rotation which takes A closest to B."""
-    left, _, right = np.linalg.svd(matrix, full_matrices=False)
-    return left @ right
-
-
 def best_rotation(
     moving: Floats, fixed: Floats | None, threshold: Floats, gain: Floats, enough: float
 ) -> Floats:

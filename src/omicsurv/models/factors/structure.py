@@ -9,9 +9,9 @@ import pandas as pd
 from omicsurv._kernels.eigen import largest_eigenpairs
 from omicsurv._kernels.threads import computing, on_threads
 from omicsurv.foundations.arrays import Floats
+from omicsurv.foundations.procrustes import nearest_orthonormal
 from omicsurv.models.factors.blocks import FOLDS, Block, Blocks, inverse_root
 from omicsurv.models.factors.fitting import min_stratum_size
-from omicsurv.models.factors.rotation import nearest_orthonormal
 
 CRITERIA = ("auto", "bai-ng", "ahn-horenstein")
 MAX_SEARCHED = 20

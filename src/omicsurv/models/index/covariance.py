@@ -7,7 +7,8 @@ from omicsurv._kernels.index_equations import IndexEquations
 from omicsurv._kernels.index_solver import ANCHOR_STRENGTH
 from omicsurv._kernels.smoothing import kernel_sums
 from omicsurv.foundations.arrays import Floats
-from omicsurv.models.index.equations import Equations, anchors, orthonormal
+from omicsurv.foundations.procrustes import nearest_orthonormal
+from omicsurv.models.index.equations import Equations, anchors
 from omicsurv.models.index.sample import Sample
 
 LONGEST_DIFFERENCE = 0.3  # radians
@@ -37,7 +38,7 @@ def _direction_influence(sample: Sample, directions: Floats, kernel: IndexEquati
     steps = 1 / np.sqrt(np.maximum(size, LONGEST_DIFFERENCE**-2))
 
     def score_at(change: Floats) -> Floats:
-        moved = orthonormal(directions + (tangent @ change).reshape(directions.shape))
+        moved = nearest_orthonormal(directions + (tangent @ change).reshape(directions.shape))
         return kernel.score(moved)[0].ravel() @ tangent
 
     differences = [

@@ -77,9 +77,3 @@ def anchors(sample: Sample, directions: Floats) -> Floats:
     own = (directions @ sample.block_maps).reshape(-1, p)
     _, spread, basis = np.linalg.svd(own - own @ directions.T @ directions, full_matrices=False)
     return np.kron(np.eye(d), basis[spread > 1e-6])
-
-
-def orthonormal(rows: Floats) -> Floats:
-    """The orthonormal rows nearest to the given ones."""
-    left, _, right = np.linalg.svd(rows, full_matrices=False)
-    return left @ right

@@ -6,7 +6,8 @@ import numpy as np
 
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.folds import deal_folds
-from omicsurv.models.index.equations import Equations, orthonormal
+from omicsurv.foundations.procrustes import nearest_orthonormal
+from omicsurv.models.index.equations import Equations
 from omicsurv.models.index.exposure import cox_slope, expose
 from omicsurv.models.index.left_out import smoothing_likelihoods
 from omicsurv.models.index.sample import Sample
@@ -108,4 +109,4 @@ def aligned(directions: Floats, target: Floats) -> Floats:
     """The basis of the same span that lies nearest to `target`."""
     if len(target) == 1:
         return directions if np.vdot(directions, target) >= 0 else -directions
-    return orthonormal(target @ directions.T) @ directions
+    return nearest_orthonormal(target @ directions.T) @ directions
