@@ -43,6 +43,7 @@ def test_a_replicate_is_a_fit_to_the_repeated_rows_turned_onto_the_fit(fitted):
 def test_true_loadings_are_stable_and_null_ones_are_not(fitted):
     model, X = fitted
     result = osv.bootstrap(model, X, None, n_resamples=20, random_state=0)
+    assert "p" not in result.summary()
     loadings = result.stability("loadings").xs(("a", "factor1"), level=("stratum", "factor"))
     assert loadings["same_sign"][:12].min() == 1
     assert loadings["selected"][96:].mean() < 0.6

@@ -21,10 +21,10 @@ def test_the_true_number_of_factors_is_found(criterion, q):
     assert SparseFactorModel(criterion).fit(low_rank(np.linspace(0.7, 0.5, q))).n_factors_ == q
 
 
-def test_noise_gets_one_factor_and_a_spectrum_without_a_gap_gets_eight():
+def test_noise_gets_one_factor_and_a_spectrum_without_a_gap_gets_ten():
     assert SparseFactorModel().fit(low_rank([0.0])).n_factors_ == 1
     model = SparseFactorModel().fit(low_rank(np.arange(1, 61) ** -0.5))
-    assert model.n_factors_ == 8
+    assert model.n_factors_ == 10
     assert (np.diff(model.tuning_["n_factors"]["mse_per_factor"]) < 0).all()
 
 

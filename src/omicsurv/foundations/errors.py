@@ -74,7 +74,7 @@ def check_number(
         return
     is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not is_number or not low <= value <= high:
-        span = f"of at least {low:g}" if high == sys.float_info.max else f"from {low:g} to {high:g}"
+        span = f"of at least {low:g}" if high == sys.float_info.max else f"from {low:g} to {high:,.12g}"
         alternatives = "".join(f"{word!r} or " for word in words)
         kind = "a whole number" if whole else "a number"
         raise ValueError(f"{name} must be {alternatives}{kind} {span}; got {value!r}.")

@@ -45,3 +45,5 @@ class BootstrapPlan:
     # Where the estimates are d directions of fixed length, one after another: the d × terms matrix whose
     # product with a direction gives its cosines with the fitted ones. None for ordinary slopes.
     cosines: Floats | None = None
+    # False where the estimates are shrunken too, so that intervals and p-values would mislead.
+    testable: bool = True

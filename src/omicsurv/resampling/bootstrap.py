@@ -93,7 +93,9 @@ def bootstrap(
         notify(f"{len(failures)} of {n_resamples} replicates are left out. The first {failures[0]}")
     replicates = pd.DataFrame(estimates, columns=plan.estimates.index).rename_axis(index="replicate")
     replicates.insert(replicates.shape[1], "status", statuses, allow_duplicates=True)
-    return BootstrapResult(model, refit, plan.estimates, replicates, plan.cosines, tallies, curves)
+    return BootstrapResult(
+        model, refit, plan.estimates, replicates, plan.cosines, plan.testable, tallies, curves
+    )
 
 
 def _curve_replicates(model: Estimator, patients: Any, times: Any, n_resamples: int) -> CurveReplicates:

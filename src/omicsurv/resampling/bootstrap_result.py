@@ -42,6 +42,7 @@ class BootstrapResult:
     estimates: pd.Series
     replicates: pd.DataFrame
     _cosines: Floats | None
+    _testable: bool
     _tallies: dict[str, Tally]
     _curves: CurveReplicates | None
 
@@ -87,7 +88,8 @@ class BootstrapResult:
             "upper": upper,
             "p": p,
         }
-        return pd.DataFrame(table, index=self.estimates.index)
+        summary = pd.DataFrame(table, index=self.estimates.index)
+        return summary if self._testable else summary.drop(columns=["lower", "upper", "p"])
 
     def bands(self, level: float = 0.95) -> pd.DataFrame:
         """Pointwise percentile bands around the survival curves of the patients in `curves_for`."""

@@ -36,7 +36,7 @@ class SparseFactorModel(TransformerMixin, Estimator):
     Parameters
     ----------
     n_factors : int or {"auto", "bai-ng", "ahn-horenstein"}
-        "auto" chooses on held-out blocks, and goes beyond 8 only up to a clear gap in the eigenvalues.
+        "auto" chooses on held-out blocks, and goes beyond 10 only up to a clear gap in the eigenvalues.
     penalty : float or "auto"
         The threshold on loadings, which are on the scale of correlations.
     l1_ratio : float
@@ -253,7 +253,7 @@ class SparseFactorModel(TransformerMixin, Estimator):
         terms = [f"{stratum}:{factor}" for stratum in shares.index for factor in shares.columns]
         estimates = pd.Series(shares.to_numpy().ravel(), index=terms if len(shares) > 1 else shares.columns)
         refit = FactorRefit(columns, cohort, penalty, self.pooling_, pooled, own)
-        return BootstrapPlan(refit, estimates, cohort.order, design.strata, shrunken)
+        return BootstrapPlan(refit, estimates, cohort.order, design.strata, shrunken, testable=False)
 
 
 def _factor_names(q: int) -> pd.Index:

@@ -15,8 +15,8 @@ from omicsurv.models.factors.fitting import min_stratum_size
 
 CRITERIA = ("auto", "bai-ng", "ahn-horenstein")
 MAX_SEARCHED = 20
-# Real cohorts support dozens of ever smaller factors, of which a survival model can use about eight.
-USUAL_CAP = 8
+# Real cohorts support dozens of ever smaller factors, of which a survival model can use about ten.
+USUAL_CAP = 10
 _CLEAR_GAP = 1.5
 POOLINGS = (0.0, 10.0, 30.0, 100.0, 300.0, 1000.0, np.inf)
 _ITERATIONS = 8
