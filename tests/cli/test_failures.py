@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import pytest
@@ -85,6 +86,7 @@ def test_ctrl_c_during_a_bootstrap(files, earlier):
             said = b""
             while b"bootstrap: " not in said and (more := process.stderr.read1()):
                 said += more
+            time.sleep(1)  # tqdm draws the bar before it has finished making it
             process.send_signal(signal.SIGINT)
             said += process.communicate(timeout=60)[1]
         finally:

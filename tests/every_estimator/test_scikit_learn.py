@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 INAPPLICABLE = {
     "check_dtype_object": "text is refused with a ValueError, or taken as a categorical covariate",
     "check_sample_weight_equivalence_on_dense_data": "leaving a patient out removes their whole weight",
+    "check_sample_weight_equivalence_on_sparse_data": "sparse matrices are refused",
 }
 SURVIVAL_CLASSES = (
     "IndexSurvival",

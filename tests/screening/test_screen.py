@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -104,7 +105,10 @@ def test_pearson_tails_match_known_laws(law):
     assert_allclose(pearson_p((law.isf(tails) - law.mean()) / law.std(), skewness, kurtosis), 2 * tails, 0.03)
 
 
-def test_ctrl_c_stops_a_long_screen():
+def test_ctrl_c_stops_a_long_screen(request):
+    # A test run in the background starts with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     rng = np.random.default_rng(0)
     y = osv.make_outcome(rng.exponential(size=1000), rng.random(1000) < 0.7)
     endless = np.broadcast_to(rng.standard_normal((1000, 1)), (1000, 400_000))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
@@ -50,5 +50,6 @@ def run_tasks(
 
 def _run_batch(task: Callable[[int], Result], batch: range) -> tuple[list[Result], float]:
     start = perf_counter()
-    with computing(1), collect_notices():
+    # A pipeline's own joblib calls would otherwise go back to the cluster, or start more threads.
+    with computing(1), collect_notices(), parallel_config(backend="sequential"):
         return [task(number) for number in batch], perf_counter() - start
