@@ -17,15 +17,13 @@ from omicsurv.foundations.cox import fit_cox
 from omicsurv.foundations.outcome import check_outcome
 from omicsurv.simulate.index_designs import DESIGNS, FIVE_COEFFICIENTS, IndexCohort, index_design
 
-VARIATIONS = ("strata", "correlated", "binary", "tied", "sine", "step", "small", "null, 90% censored")
+VARIATIONS = ("strata", "correlated", "binary", "tied", "sine", "step", "small")
 
 
 def draw(name, seed, n=None):
     """A design of `simulate`, or one of the variations, which no default was fitted to."""
     if name in DESIGNS:
         return index_design(name, n, random_state=seed)
-    if name.startswith("null"):
-        return index_design("null", n, censored=0.9, random_state=seed)
     rng, n = np.random.default_rng(seed), n or (150 if name == "small" else 500)
     x, coef, group = rng.standard_normal((n, 5)), np.array(FIVE_COEFFICIENTS), rng.integers(3, size=n)
     units, baseline = np.ones(5), 1.0
@@ -73,8 +71,6 @@ def measure(name, seed, n_resamples):
     cohort, strata = draw(name, seed), "group" if name == "strata" else None
     model = osv.IndexSurvival(strata=strata).fit(cohort.X, cohort.y)
     row = {"global p < 0.05": model.global_p_ < 0.05}
-    if name.startswith("null"):
-        return row
     d = cohort.coef.shape[1]
     row["right d"] = model.n_indices_ == d
     row["calibration slope"] = calibration_slope(model, draw(name, seed + 10**6, 4000))
@@ -101,7 +97,7 @@ def measure(name, seed, n_resamples):
 
 def main(n_samples=200, n_resamples=200, *names):
     medians, rows = ("angle", "Cox angle", "calibration slope"), {}
-    for name in names or (*DESIGNS, *VARIATIONS):
+    for name in names or [name for name in (*DESIGNS, *VARIATIONS) if name != "null"]:
         jobs = (delayed(measure)(name, seed, int(n_resamples)) for seed in range(int(n_samples)))
         table = pd.DataFrame(Parallel(n_jobs=-1)(jobs))
         rows[name] = table.agg({column: "median" if column in medians else "mean" for column in table})

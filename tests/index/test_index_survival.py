@@ -53,8 +53,9 @@ def test_two_indices_are_chosen_and_tested_jointly():
 
 
 def test_nothing_is_significant_when_nothing_predicts():
-    models = [model for _, model in fits("null", 100, n_indices=1, bandwidth=3)]
-    assert np.mean([model.global_p_ < 0.05 for model in models]) <= 0.1
+    cohorts = [index_design("null", 100, random_state=seed) for seed in range(300)]
+    models = [osv.IndexSurvival(n_indices=1, bandwidth=3).fit(cohort.X, cohort.y) for cohort in cohorts]
+    assert np.mean([model.global_p_ < 0.05 for model in models]) <= 0.07
     assert (models[0].summary()["p"] >= models[0].global_p_).all()
 
 

@@ -1,14 +1,11 @@
 """The test that nothing predicts survival. It uses no fitted index, so no tuning can bias it."""
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
 from omicsurv.foundations.arrays import Floats
 from omicsurv.models.index.sample import Sample
 
-N_DRAWS = 1000
-CALIBRATED_BELOW_EVENTS = 3000
 MAX_PRODUCTS = 250
 
 
@@ -33,9 +30,10 @@ def _products(covariates: Floats) -> Floats:
 
 
 class _ScoreTest:
-    """The null draws pick each event anew from its own risk set.
+    """The variance is two thirds that within the risk sets, and one third that of the events themselves.
 
-    Unlike a permutation, that stays valid when censoring depends on the covariates.
+    That mixture keeps a martingale's tails within the normal's, whereas the usual variance
+    rejects too often for skewed features. Unlike a permutation, it allows censoring to depend on them.
     """
 
     def __init__(self, sample: Sample) -> None:
@@ -44,10 +42,6 @@ class _ScoreTest:
         self.at_risk = self.stops - self.starts
         tied = np.bincount(self.stops)[self.stops]
         self.tie_factor = np.sqrt((self.at_risk - tied) / np.maximum(self.at_risk - 1, 1))
-        self.draws = None
-        if len(self.events) < CALIBRATED_BELOW_EVENTS:
-            uniform = np.random.default_rng(0).random((N_DRAWS, len(self.events)))
-            self.draws = self.starts + (uniform * self.at_risk).astype(np.int64)
 
     def p(self, features: Floats, event_weights: Floats) -> float:
         n = len(features)
@@ -59,17 +53,12 @@ class _ScoreTest:
             :n
         ]
         second_moment = (features.T * exposure) @ features
-        variances, axes = np.linalg.eigh(second_moment - (means.T * weights**2) @ means)
+        contrasts = features[self.events] - means
+        expected, observed = (
+            second_moment - (means.T * weights**2) @ means,
+            (contrasts.T * weights**2) @ contrasts,
+        )
+        variances, axes = np.linalg.eigh((2 * expected + observed) / 3)
         informative = variances > 1e-9 * np.trace(second_moment) + 1e-20
-        if not informative.any():
-            return 1.0
-        whitening = axes[:, informative] / np.sqrt(variances[informative])
-        statistic = np.sum((event_weights @ (features[self.events] - means) @ whitening) ** 2)
-        degrees, scale = np.count_nonzero(informative), 1.0
-        if self.draws is not None:
-            rows = np.arange(N_DRAWS + 1) * len(weights)
-            picks = csr_array((np.tile(weights, N_DRAWS), self.draws.ravel(), rows), shape=(N_DRAWS, n))
-            null = np.sum(((picks @ features - weights @ means) @ whitening) ** 2, axis=1)
-            # A χ² scaled to the draws' variance reaches p-values far below 1/N_DRAWS.
-            scale = max(null.var() / (2 * degrees), 1.0)
-        return float(chdtrc(degrees / scale, statistic / scale))
+        scores = (event_weights @ contrasts @ axes)[informative]
+        return float(chdtrc(len(scores), scores @ (scores / variances[informative]))) if len(scores) else 1.0
