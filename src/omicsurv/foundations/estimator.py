@@ -141,7 +141,7 @@ class SurvivalEstimator(Estimator):
 
 
 def _checksum(design: Design, y: Any) -> int:
-    response = np.zeros(len(design.patients)) if y is None else np.asarray(y)
+    response: Any = np.zeros(len(design.patients)) if y is None else np.asarray(y)
     fields = [response[name] for name in response.dtype.names] if response.dtype.names else [response]
     genes = design.genes[:, :: 1 + design.genes.shape[1] // _CHECKED_GENES]
     # Bit patterns weighted by position: exact, and far quicker than hashing every byte.
