@@ -15,7 +15,7 @@ def amount(value, unit):
 
 
 def cells(row):
-    target = f"{row.speedup:g}× faster" if row.speedup else f"at most {row.cost:g}×"
+    target = f"{row.speedup:g}× faster" if row.speedup else f"at most {row.cost:.2g}×"
     if row.theirs is None:
         return row.job, amount(row.ours, row.unit), f"{row.reference}: absent", "", target
     if row.speedup:

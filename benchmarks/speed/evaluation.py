@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from speed.harness import Row, seconds
+from speed.harness import Row, on_two_and_one, seconds
 
 import omicsurv as osv
 from omicsurv._kernels.threads import computing
@@ -26,7 +26,7 @@ def rows():
     X, y = cohort()
     for model in (osv.ACPRAFT(covariates=["age"]), osv.FactorSurvival(covariates=["age"])):
         job = f"`evaluate` of `{type(model).__name__}`, 450 × 5,000, {SPLITS} splits"
-        one, two = (seconds(partial(osv.evaluate, model, X, y, n_splits=SPLITS, n_jobs=k), 3) for k in (1, 2))
+        two, one = on_two_and_one(partial(osv.evaluate, model, X, y, n_splits=SPLITS))
         yield Row(f"{job}, two threads", two, "one thread", one, speedup=1.8)
         with computing(1):
             fits = SPLITS * seconds(partial(model.fit, X[:300], y[:300]))

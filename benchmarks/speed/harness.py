@@ -11,8 +11,9 @@ import tempfile
 import time
 import tracemalloc
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -46,6 +47,12 @@ def seconds(call, repeats=5):
         call()
         times.append(time.perf_counter() - start)
     return float(np.median(times))
+
+
+def on_two_and_one(call, rounds=3):
+    """The least seconds of call(n_jobs=2) and call(n_jobs=1), taken in turn, since a machine's speed drifts."""
+    times = [[timeit(partial(call, n_jobs=n), number=1) for n in (2, 1)] for _ in range(rounds)]
+    return np.min(times, axis=0).tolist()
 
 
 @cache

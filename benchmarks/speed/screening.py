@@ -3,9 +3,11 @@
 R's loops run on the first few genes, and their times are scaled up to all of them.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from speed.harness import Row, r_seconds, seconds
+from speed.harness import Row, on_two_and_one, r_seconds, seconds
 
 import omicsurv as osv
 
@@ -31,8 +33,8 @@ def rows():
         time = r_seconds(package, table, f"for (j in 1:{genes}) {call}", setup)
         return time and time * GENES / genes
 
-    def screening(method, n_jobs=None):
-        return seconds(lambda: osv.screen(X, y, method, COVARIATES, n_jobs=n_jobs), repeats=3)
+    def screening(method):
+        return seconds(lambda: osv.screen(X, y, method, COVARIATES), repeats=3)
 
     def checking(*models):
         return seconds(lambda: osv.check_models(X, y, COVARIATES, models=models), repeats=1)
@@ -52,4 +54,5 @@ def rows():
     yield Row("check_models, proportional odds", checking("po"), "prop.odds", odds, speedup=100)
     zph = loop_in_r("survival", 100, f"cox.zph(coxph(Surv(time, status) {TERMS}, x = TRUE))")
     yield Row("check_models, all three", checking("ph", "po", "aft"), "coxph and cox.zph", zph, cost=2)
-    yield Row("screen on two threads", screening("saft", 2), "one thread", screening("saft", 1), speedup=1.8)
+    two, one = on_two_and_one(partial(osv.screen, X, y, "saft", COVARIATES))
+    yield Row("screen on two threads", two, "one thread", one, speedup=1.8)
