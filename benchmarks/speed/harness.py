@@ -50,7 +50,7 @@ def seconds(call, repeats=5):
 
 
 def on_two_and_one(call, rounds=3):
-    """The least seconds of call(n_jobs=2) and call(n_jobs=1), taken in turn, since a machine's speed drifts."""
+    """The least seconds of call(n_jobs=2) and call(n_jobs=1), taken in turn, as the speed drifts."""
     times = [[timeit(partial(call, n_jobs=n), number=1) for n in (2, 1)] for _ in range(rounds)]
     return np.min(times, axis=0).tolist()
 
