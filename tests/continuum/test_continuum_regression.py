@@ -91,3 +91,14 @@ def test_refusals():
         osv.ContinuumRegression().fit(X, np.append(y[1:], np.nan))
     with pytest.raises(ValueError, match="alpha"):
         osv.ContinuumRegression(2).fit(X, y)
+
+
+def test_press_finds_two_true_components():
+    chosen = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        factors = rng.standard_normal((100, 2))
+        X = factors * [3, 1] @ rng.standard_normal((2, 300)) + rng.standard_normal((100, 300))
+        response = factors.sum(axis=1) + rng.normal(0, 0.5, 100)
+        chosen.append(osv.ContinuumRegression().fit(X, response).n_components_)
+    assert min(chosen) == np.median(chosen) == 2
