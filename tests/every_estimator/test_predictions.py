@@ -84,3 +84,11 @@ def test_the_bootstrap_refits_a_model_of_other_data(case, changed):
     with pytest.warns(UserWarning, match="other patients"):
         result = osv.bootstrap(model, X, y, n_resamples=2)
     assert not np.allclose(result.model.predict(X), model.predict(X))
+
+
+def test_the_bootstrap_notices_one_changed_value(case):
+    model, X, y = case
+    edited = X.copy()
+    edited.loc["patient7", "g1"] += 0.1
+    with pytest.warns(UserWarning, match="other patients"):
+        assert osv.bootstrap(model, edited, y, n_resamples=2).model is not model

@@ -18,7 +18,6 @@ from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.metrics.concordance import concordance_index
 
 _VALUES_PER_BLOCK = 1 << 21
-_CHECKED_GENES = 16
 
 
 class Estimator(BaseEstimator):
@@ -143,10 +142,9 @@ class SurvivalEstimator(Estimator):
 def _checksum(design: Design, y: Any) -> int:
     response: Any = np.zeros(len(design.patients)) if y is None else np.asarray(y)
     fields = [response[name] for name in response.dtype.names] if response.dtype.names else [response]
-    genes = design.genes[:, :: 1 + design.genes.shape[1] // _CHECKED_GENES]
     # Bit patterns weighted by position: exact, and far quicker than hashing every byte.
     checksum = 0
-    for values in (genes, design.covariates, design.strata, *fields):
+    for values in (design.genes, design.covariates, design.strata, *fields):
         positions = np.arange(1, 2 * len(values), 2, dtype=np.uint64)
         sums = np.einsum("i,i...", positions, np.asarray(values, dtype=float).view(np.uint64))
         checksum = zlib.crc32(sums.tobytes(), checksum)
