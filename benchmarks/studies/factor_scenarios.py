@@ -11,7 +11,7 @@ import numpy as np
 from factor_table_1 import projection_error
 
 import omicsurv as osv
-from omicsurv.foundations.clinical_columns import centre_within
+from omicsurv.foundations.redundancy import centre_within
 
 # Scenario, patients, genes, censored, samples.
 DESIGNS = [

@@ -9,6 +9,7 @@ from transcriptions import cpr_aft as plain
 
 import omicsurv as osv
 from omicsurv.foundations.outcome import check_outcome
+from omicsurv.foundations.redundancy import independent_columns
 from omicsurv.models.aft.fitting import fit_aft
 from omicsurv.models.cpr_aft import training
 from omicsurv.models.cpr_aft.response import RankScores
@@ -141,4 +142,4 @@ def test_large_cohorts_tune_on_folds(cohort, monkeypatch):
 
 def test_redundant_columns_are_dropped_for_the_weighted_patients():
     values = np.array([[1.0, 2, 0, 5], [2, 4, 0, 1], [3, 6, 0, 4], [9, 0, 1, 0]])
-    assert training.independent_columns(values, np.array([1.0, 1, 1, 0])).shape == (4, 2)
+    assert independent_columns(values, np.array([1.0, 1, 1, 0])).shape == (4, 2)

@@ -75,43 +75,6 @@ class ClinicalColumn:
         return values[:, None]
 
 
-def centre_within(values: Floats, strata: Ints) -> Floats:
-    """Subtract each stratum's column means."""
-    if not strata.any():
-        return values - values.mean(axis=0)
-    sums = np.zeros((strata.max() + 1, values.shape[1]))
-    np.add.at(sums, strata, values)
-    return values - sums[strata] / np.bincount(strata)[strata, None]
-
-
-def refuse_redundant(covariates: Floats, terms: list[Any], strata: Ints) -> None:
-    """Refuse terms that are constant within strata, or that the terms before them determine."""
-    n, count = covariates.shape
-    if count >= n:
-        raise ValueError(f"There are {count} covariate terms but only {n} patients (n_samples = {n}).")
-    if not strata.any() and _plainly_independent(covariates):
-        return
-    centred = centre_within(covariates, strata)
-    spread = np.linalg.norm(centred, axis=0)
-    within = " within each stratum" if strata.any() else ""
-    if (constant := spread <= 1e-13 * np.linalg.norm(covariates, axis=0)).any():
-        names = [terms[j] for j in np.flatnonzero(constant)]
-        raise ValueError(f"Covariate(s) {listed(names)} are constant{within}. Leave them out.")
-    if (collinear := np.abs(np.diagonal(np.linalg.qr(centred / spread, mode="r"))) < 1e-6).any():
-        names = [terms[j] for j in np.flatnonzero(collinear)]
-        raise ValueError(
-            f"Covariate(s) {listed(names)} are collinear with the others{within}. Leave them out."
-        )
-
-
-def _plainly_independent(covariates: Floats) -> bool:
-    """Settles the usual case from the raw moments, with no copy of the data."""
-    sums, products = np.ones(len(covariates)) @ covariates, covariates.T @ covariates
-    size = np.sqrt(products.diagonal()) + 1e-150
-    scatter = products - np.outer(sums, sums / len(covariates))
-    return bool(np.isfinite(size).all() and np.linalg.eigvalsh(scatter / size / size[:, None])[0] > 1e-8)
-
-
 def _refuse_missing(column: pd.Series) -> None:
     if (missing := pd.isna(column.array)).any():
         raise ValueError(

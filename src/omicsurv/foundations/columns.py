@@ -10,8 +10,9 @@ from scipy.sparse import issparse
 
 from omicsurv.foundations import gene_columns
 from omicsurv.foundations.arrays import Bools, Floats, Ints
-from omicsurv.foundations.clinical_columns import ClinicalColumn, refuse_redundant
+from omicsurv.foundations.clinical_columns import ClinicalColumn
 from omicsurv.foundations.errors import check_choice, listed, notify
+from omicsurv.foundations.redundancy import refuse_redundant
 
 # The key in `X.attrs` under which readers list the columns that came from the clinical table.
 CLINICAL_COLUMNS = "clinical_columns"
@@ -64,6 +65,15 @@ class Columns:
         return (self.strata and self.strata.levels) or [SINGLE_STRATUM]
 
     def design(self, X: Any, *, allow_missing_genes: bool = False, model: str = "the model") -> Design:
+        frame = self._matched(X, model)
+        genes = self._find_genes(frame, allow_missing_genes)
+        return Design(genes, *_clinical_arrays(frame, self.covariates, self.strata), frame.index)
+
+    def covariate_values(self, X: Any) -> Floats:
+        """The design's covariates, without the cost of its genes."""
+        return _clinical_arrays(self._matched(X), self.covariates, None)[0]
+
+    def _matched(self, X: Any, model: str = "the model") -> pd.DataFrame:
         """Match the columns of new patients by name, or by position where either side has no names."""
         frame, named = as_frame(X)
         if not (named and self.named):
@@ -77,8 +87,7 @@ class Columns:
         clinical = [column.name for column in (*self.covariates, self.strata) if column]
         if absent := [name for name in clinical if name not in frame.columns]:
             raise ValueError(f"X lacks the column(s) {listed(absent)}, which the model uses.")
-        genes = self._find_genes(frame, allow_missing_genes)
-        return Design(genes, *_clinical_arrays(frame, self.covariates, self.strata), frame.index)
+        return frame
 
     def _find_genes(self, frame: pd.DataFrame, allow_missing: bool) -> Floats:
         if not len(self.gene_positions):

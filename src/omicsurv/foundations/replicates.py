@@ -47,3 +47,5 @@ class BootstrapPlan:
     cosines: Floats | None = None
     # False where the estimates are shrunken too, so that intervals and p-values would mislead.
     testable: bool = True
+    # The estimates whose p may not be smaller than the model's `global_p_`.
+    after_global_test: slice | None = None

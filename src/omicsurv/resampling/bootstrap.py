@@ -1,6 +1,7 @@
 """The bootstrap, for every estimator. A resample is a vector of case weights, never a copy of the data."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,22 @@ import pandas as pd
 from sklearn.base import clone
 
 from omicsurv._kernels.threads import computing
-from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.curves import check_times
-from omicsurv.foundations.errors import check_choice, check_number, notify
+from omicsurv.foundations.errors import check_choice, check_number, listed, notify
 from omicsurv.foundations.estimator import Estimator, SurvivalEstimator
 from omicsurv.foundations.folds import seed_from
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replicate
 from omicsurv.resampling.bootstrap_result import FAILED, OK, UNCONVERGED, BootstrapResult, CurveReplicates
 from omicsurv.resampling.parallel import run_tasks, thread_limit
+from omicsurv.resampling.rare_levels import RareLevels
 from omicsurv.resampling.stability import Tally, magnitude_ranks
 
 MAX_RESAMPLES = 1_000_000
 MAX_CURVE_VALUES = 500_000_000
 DEFAULT_TIMES = 50
+# A term that more of the resamples miss has no 95% interval.
+MOST_MISSED = 0.025
 
 
 def bootstrap(
@@ -75,12 +79,15 @@ def bootstrap(
         curves = None if curves_for is None else _curve_replicates(model, curves_for, times, n_resamples)
         request = None if curves is None else CurveRequest(curves_for, curves.times)
         plan = model._bootstrap_plan(X, y, refit, request)
+        rare_levels = RareLevels.of(model.columns_.covariate_values(X))
 
     estimates, statuses = np.full((n_resamples, len(plan.estimates)), np.nan), []
     tallies = {name: Tally(table) for name, table in plan.shrunken.items()}
-    task = _Resampler.of(plan, seed_from(random_state))
+    misses = np.zeros(len(model.columns_.terms))
+    task = _Resampler.of(plan, rare_levels, seed_from(random_state))
     draws = run_tasks(task, n_resamples, n_jobs=n_jobs, progress="bootstrap" if progress else None)
-    for number, (status, replicate, ranks) in enumerate(draws):
+    for number, (status, missed, replicate, ranks) in enumerate(draws):
+        misses += missed
         statuses.append(status)
         if replicate is not None:
             estimates[number] = replicate.estimates
@@ -91,10 +98,21 @@ def bootstrap(
 
     if failures := [status for status in statuses if status.startswith(FAILED)]:
         notify(f"{len(failures)} of {n_resamples} replicates are left out. The first {failures[0]}")
+    if rare := list(compress(model.columns_.terms, misses > MOST_MISSED * n_resamples)):
+        notify(f"Resamples often miss the few patients behind {listed(rare)}, so those get no interval or p.")
     replicates = pd.DataFrame(estimates, columns=plan.estimates.index).rename_axis(index="replicate")
     replicates.insert(replicates.shape[1], "status", statuses, allow_duplicates=True)
     return BootstrapResult(
-        model, refit, plan.estimates, replicates, plan.cosines, plan.testable, tallies, curves
+        model,
+        refit,
+        plan.estimates,
+        replicates,
+        plan.cosines,
+        plan.testable,
+        plan.after_global_test,
+        rare,
+        tallies,
+        curves,
     )
 
 
@@ -114,29 +132,34 @@ class _Resampler:
     """Draw k replaces patient `order[k]` by one of `order[starts[k] : starts[k] + sizes[k]]`."""
 
     plan: BootstrapPlan
+    rare_levels: RareLevels
     seed: int
     order: Ints
     starts: Ints
     sizes: Ints
 
     @classmethod
-    def of(cls, plan: BootstrapPlan, seed: int) -> "_Resampler":
+    def of(cls, plan: BootstrapPlan, rare_levels: RareLevels, seed: int) -> "_Resampler":
         strata = np.zeros(len(plan.order), int) if plan.strata is None else plan.strata[plan.order]
         groups = pd.factorize(strata)[0]
         order, groups = plan.order[np.argsort(groups, kind="stable")], np.sort(groups)
-        return cls(plan, seed, order, np.searchsorted(groups, groups), np.bincount(groups)[groups])
+        return cls(
+            plan, rare_levels, seed, order, np.searchsorted(groups, groups), np.bincount(groups)[groups]
+        )
 
     def weights(self, number: int) -> Floats:
         uniform = np.random.default_rng([self.seed, number]).random(len(self.order))
         picks = self.order[self.starts + (uniform * self.sizes).astype(np.int64)]
         return np.bincount(picks, minlength=len(self.order)).astype(float)
 
-    def __call__(self, number: int) -> tuple[str, Replicate | None, dict[str, Floats]]:
+    def __call__(self, number: int) -> tuple[str, Bools, Replicate | None, dict[str, Floats]]:
+        weights = self.weights(number)
+        missed = self.rare_levels.restore(weights)
         try:
-            replicate = self.plan.refit(self.weights(number))
+            replicate = self.plan.refit(weights)
         except (ValueError, ArithmeticError) as error:
-            return f"{FAILED}: {error}", None, {}
+            return f"{FAILED}: {error}", missed, None, {}
         if not np.isfinite(replicate.estimates).all():
-            return f"{FAILED}: An estimate is not finite.", None, {}
+            return f"{FAILED}: An estimate is not finite.", missed, None, {}
         ranks = {name: magnitude_ranks(values) for name, values in replicate.shrunken.items()}
-        return OK if replicate.converged else UNCONVERGED, replicate, ranks
+        return OK if replicate.converged else UNCONVERGED, missed, replicate, ranks

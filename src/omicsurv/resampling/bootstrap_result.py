@@ -13,6 +13,7 @@ from omicsurv.foundations.inference import check_level, reference_rows, wald_tab
 from omicsurv.resampling.stability import Tally
 
 OK, UNCONVERGED, FAILED = "ok", "not converged", "failed"
+_INFERENCE = ["lower", "upper", "p"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class BootstrapResult:
     replicates: pd.DataFrame
     _cosines: Floats | None
     _testable: bool
+    _after_global_test: slice | None
+    _rare_terms: list[Any]
     _tallies: dict[str, Tally]
     _curves: CurveReplicates | None
 
@@ -66,14 +69,15 @@ class BootstrapResult:
         `mad` is scaled to estimate a normal SD. Intervals are the replicates' percentiles, and `p` refers
         `coef / se` to the normal law. For index models, both first divide the replicates by their mean
         cosine with the fit; no `p` is below `global_p_`; and `reference` names a term for each index whose
-        coefficient is fixed at 1, as in the paper's Table 3.
+        coefficient is fixed at 1, as in the paper's Table 3. A term that rests on so few patients that
+        resamples often miss them has no interval or `p`.
         """
         check_level(level)
         coef, draws = self.estimates.to_numpy(), self.replicates.iloc[self._usable(), :-1].to_numpy(float)
         spread = draws if self._cosines is None else _stretched(draws, self._cosines)
-        p = wald_table(self.estimates.index, coef, spread.std(axis=0, ddof=1))["p"].to_numpy()
-        if self._cosines is not None:
-            p = np.maximum(p, self.model.global_p_)
+        p = wald_table(self.estimates.index, coef, spread.std(axis=0, ddof=1))["p"].to_numpy(copy=True)
+        if (terms := self._after_global_test) is not None:
+            p[terms] = np.fmax(p[terms], self.model.global_p_)
         if reference is not None:
             coef = self._relative_to(reference, coef[None])[0]
             spread = draws = self._relative_to(reference, draws)
@@ -89,7 +93,12 @@ class BootstrapResult:
             "p": p,
         }
         summary = pd.DataFrame(table, index=self.estimates.index)
-        return summary if self._testable else summary.drop(columns=["lower", "upper", "p"])
+        if not self._testable:
+            return summary.drop(columns=_INFERENCE)
+        d = 1 if self._cosines is None else len(self._cosines)
+        rare = np.tile(summary.index[: len(coef) // d].isin(self._rare_terms), d)
+        summary.loc[rare, _INFERENCE] = np.nan
+        return summary
 
     def bands(self, level: float = 0.95) -> pd.DataFrame:
         """Pointwise percentile bands around the survival curves of the patients in `curves_for`."""

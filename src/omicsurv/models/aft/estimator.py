@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from omicsurv._kernels.threads import computing
 from omicsurv.foundations.arrays import Bools, Floats
 from omicsurv.foundations.columns import Design, learn_columns
-from omicsurv.foundations.errors import FitWarning, listed, notify
 from omicsurv.foundations.estimator import SurvivalEstimator
 from omicsurv.foundations.folds import canonical_order
 from omicsurv.foundations.inference import wald_table
@@ -19,6 +18,7 @@ from omicsurv.foundations.outcome import Outcome, check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replicate
 from omicsurv.models.aft.error_law import AFTFit
 from omicsurv.models.aft.sample import Sample, make_sample
+from omicsurv.models.aft.undetermined import undetermined_terms
 
 
 class AFTEstimator(SurvivalEstimator):
@@ -40,6 +40,7 @@ class AFTEstimator(SurvivalEstimator):
         outcome = check_outcome(y, design.patients)
         log_time = outcome.log_time()
         sample = _checked_sample(design.covariates, log_time, outcome.event, outcome.informative * 1.0)
+        loose = undetermined_terms(sample, design, outcome.event, columns.terms)
         fit = fitter(sample, inference=True)
         outcome.notify_events_at_zero()
 
@@ -47,7 +48,6 @@ class AFTEstimator(SurvivalEstimator):
         self.converged_, self.global_p_ = fit.converged, fit.global_p
         self.covariance_ = np.array(fit.covariance)
         self.unique_times_ = np.unique(outcome.time)
-        loose = undetermined_terms(sample, columns.terms)
         self.covariance_[loose] = self.covariance_[:, loose] = np.nan
         self._keep(fit)
         self._finish(columns, design, y)
@@ -125,24 +125,3 @@ def _checked_sample(covariates: Floats, log_time: Floats, event: Bools, weights:
     if times.min() == times.max():
         raise ValueError("All events are tied at one time, so the law of the times cannot be estimated.")
     return make_sample(covariates, log_time, event, weights)
-
-
-def undetermined_terms(sample: Sample, terms: list[Any]) -> Bools:
-    """Find, and warn of, the terms that can move together without changing any event's fitted time."""
-    rows = np.flatnonzero(sample.event)
-    # A few of the events usually fix every term already.
-    for some in (rows[: 20 * len(sample.columns)], rows):
-        events = sample.columns[:, some]
-        events -= events.mean(axis=1, keepdims=True)
-        variances, axes = np.linalg.eigh(events @ events.T)
-        if variances[0] >= 1e-13:
-            break
-    moves = sample.to_coef @ axes[:, variances < 1e-13]
-    loose = np.linalg.norm(moves, axis=1) > 1e-6 * np.linalg.norm(sample.to_coef, axis=1)
-    if loose.any():
-        notify(
-            f"The events do not determine {listed([terms[j] for j in np.flatnonzero(loose)])}, as when a "
-            "group has no event. Those estimates may be arbitrary, and their errors are withheld.",
-            FitWarning,
-        )
-    return loose

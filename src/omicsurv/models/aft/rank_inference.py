@@ -11,6 +11,9 @@ from omicsurv._kernels.residual_sets import TIE, RiskSets
 from omicsurv.foundations.arrays import Floats
 from omicsurv.models.aft.sample import Sample
 
+# A slope that rests on this many events has its own variance; one on half as many has the pooled one.
+_ENOUGH_EVENTS = 20
+
 
 def global_p(sample: Sample, method: str) -> float:
     """The score test that no covariate matters. It needs no estimate, and its variance is hypergeometric."""
@@ -34,10 +37,28 @@ def buckley_james_slope(sample: Sample, sets: RiskSets) -> Floats:
 
 
 def sandwich(sample: Sample, sets: RiskSets, method: str, slope: Floats) -> Floats:
-    """The covariance of the slopes, with the events' degrees of freedom, as in least squares."""
-    middle = sets.score_scatter(sample.columns, _emphasis(sets, method), sets.events / sets.at_risk)
-    events, inverse = sets.events.sum(), invert(slope)
-    return inverse @ middle @ inverse * events / max(events - len(slope) - 1, 1)
+    """The covariance of the covariates' slopes, with the events' degrees of freedom, as in least squares.
+
+    A few patients' own residuals say little about their spread. So the fewer events a slope rests on, the
+    more its variance comes from the law of all the residuals.
+    """
+    emphasis, hazard = _emphasis(sets, method), sets.events / sets.at_risk
+    events, bread = sets.events.sum(), sample.to_coef @ invert(slope)
+    covariance = bread @ sets.score_scatter(sample.columns, emphasis, hazard) @ bread.T
+    if (share := _pooled_share(sample, events)).any():
+        pooled = bread @ sets.scatter(sample.columns, _accumulated(sets, emphasis**2 * hazard)) @ bread.T
+        own_part, pooled_part = np.sqrt(1 - share), np.sqrt(share)
+        covariance = covariance * np.outer(own_part, own_part) + pooled * np.outer(pooled_part, pooled_part)
+    return covariance * events / max(events - len(slope) - 1, 1)
+
+
+def _pooled_share(sample: Sample, events: float) -> Floats:
+    """By term, from its effective number of events: Kish's formula on the patients' least-squares pulls."""
+    enough_patients = _ENOUGH_EVENTS * sample.weights.sum() / events
+    if sample.leverage.max() * enough_patients < 1:
+        return np.zeros(len(sample.columns))
+    pulls = ((sample.to_coef / np.linalg.norm(sample.to_coef, axis=1, keepdims=True)) @ sample.columns) ** 2
+    return np.clip(2 - 2 / (pulls**2 @ sample.weights * enough_patients), 0.0, 1.0)
 
 
 def invert(slope: Floats) -> Floats:

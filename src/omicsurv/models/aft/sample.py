@@ -1,6 +1,7 @@
 """Weighted patients with whitened covariates, so that no solver sees units."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,11 @@ class Sample:
     weights: Floats
     mean: Floats
     to_coef: Floats
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """For one unit of each patient's weight."""
+        return np.einsum("ji,ji->i", self.columns, self.columns)
 
     def least_squares(self) -> Floats:
         """Slopes that ignore censoring."""

@@ -52,8 +52,7 @@ def fit_slopes(sample: Sample, method: str) -> Slopes:
         sample.columns, sample.log_time, sample.event, sample.weights, start, tolerance
     )
     slopes = Slopes(coef, end["steps"], end["settled"], end["period"], end["spread"])
-    leverage = sample.weights * np.einsum("ji,ji->i", sample.columns, sample.columns)
-    if not slopes.converged or (leverage * ~sample.event).max() > 0.9:
+    if not slopes.converged or (sample.leverage * sample.weights * ~sample.event).max() > 0.9:
         slopes = _solve_by_newton(sample, slopes, tolerance)
     if method == "buckley-james":
         return slopes
@@ -107,7 +106,7 @@ def fit_semiparametric(sample: Sample, method: str, inference: bool = False) -> 
         slope = slopes.gehan_slope
         if slope is None:
             slope = rank_inference.buckley_james_slope(sample, sets)
-        covariance = sample.to_coef @ rank_inference.sandwich(sample, sets, method, slope) @ sample.to_coef.T
+        covariance = rank_inference.sandwich(sample, sets, method, slope)
     return SemiparametricFit(
         coef,
         float(centre - sample.mean @ coef),

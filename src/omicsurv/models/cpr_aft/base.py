@@ -15,8 +15,8 @@ from omicsurv.foundations.estimator import SurvivalEstimator
 from omicsurv.foundations.inference import wald_table
 from omicsurv.foundations.outcome import Outcome, check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
-from omicsurv.models.aft.estimator import undetermined_terms
 from omicsurv.models.aft.sample import make_sample
+from omicsurv.models.aft.undetermined import undetermined_terms
 from omicsurv.models.continuum.blend import best_model
 from omicsurv.models.continuum.estimator import gene_tables
 from omicsurv.models.cpr_aft.calibration import Calibration, calibrate, index_p
@@ -50,6 +50,8 @@ class ContinuumAFT(SurvivalEstimator):
         columns, design = learn_columns(X, covariates=self.covariates, gene_transform=self.gene_transform)
         outcome = check_outcome(y, design.patients)
         cohort = Cohort.of(columns, design, outcome, recipe.scale)
+        sample = make_sample(design.covariates, cohort.log_time, outcome.event, cohort.sample.weights)
+        loose = np.flatnonzero(undetermined_terms(sample, design, outcome.event, columns.terms))
         fit, held_out, folds = fit_nested(cohort, recipe)
         index = GeneIndex.of(fit.blend)
         # Each fold's index is free of the covariates. Their coefficients must allow for the whole of Zω.
@@ -66,9 +68,7 @@ class ContinuumAFT(SurvivalEstimator):
         outcome.notify_events_at_zero()
         self._keep_index(index, fit, len(columns.genes))
         self._keep_calibration(calibration)
-        if columns.terms:
-            sample = make_sample(design.covariates, cohort.log_time, outcome.event, cohort.sample.weights)
-            self._se[:-1][undetermined_terms(sample, columns.terms)] = np.nan
+        self._se[loose] = np.nan
         self.global_p_ = index_p(design.covariates, held_out, outcome)
         clinical = self._clinical(design.covariates)
         self._typical = float(np.average(clinical, weights=cohort.sample.weights))
@@ -200,9 +200,18 @@ class ContinuumAFT(SurvivalEstimator):
         if curves is not None:
             request = self._design(curves.X), np.minimum(curves.times, self.unique_times_[-1])
         whole, held_out = refit == "all", self.held_out_["index"].to_numpy()
+        free_slope = calibrate(
+            design.covariates,
+            held_out,
+            cohort.log_time,
+            outcome.event,
+            self._tuned.error,
+            cohort.sample.weights,
+        ).free_slope
         return BootstrapPlan(
-            Refit(cohort, self._tuned, whole, self._index, held_out, self.slope_, request),
+            Refit(cohort, self._tuned, whole, self._index, held_out, self.slope_, free_slope, request),
             self.summary()["coef"],
             cohort.order,
             shrunken=gene_tables(self.columns_.genes, self.coef_, self.vip_) if whole else {},
+            after_global_test=slice(-1, None),
         )

@@ -7,8 +7,8 @@ from scipy.special import ndtr, ndtri
 
 from omicsurv.foundations.arrays import Bools, Floats
 from omicsurv.foundations.outcome import Outcome
+from omicsurv.foundations.redundancy import independent_columns
 from omicsurv.models.aft.fitting import AFTFit, fit_aft
-from omicsurv.models.cpr_aft.training import independent_columns
 from omicsurv.models.screening import screen_genes
 
 # Each fold's outcomes train the index of the others, so every pair of patients enters the slope twice.
@@ -24,6 +24,10 @@ class Calibration:
 
     used: AFTFit
     free: AFTFit | None
+
+    @property
+    def free_slope(self) -> float:
+        return float((self.free or self.used).coef[-1])
 
     def standard_errors(self) -> Floats:
         """NaN where the fit withholds them."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.foundations.redundancy import independent_columns
 from omicsurv.models.aft.fitting import fit_aft
 from omicsurv.models.continuum.blend import Blend, best_model, last_model
 from omicsurv.models.continuum.estimator import components_to_fit
@@ -14,7 +15,7 @@ from omicsurv.models.continuum.validation import HeldOut
 from omicsurv.models.cpr_aft.calibration import calibrate
 from omicsurv.models.cpr_aft.recipe import Mix, Recipe
 from omicsurv.models.cpr_aft.response import RESPONSES, LogTimes
-from omicsurv.models.cpr_aft.training import Cohort, Nest, Training, independent_columns
+from omicsurv.models.cpr_aft.training import Cohort, Nest, Training
 
 IMPUTATIONS = ("cross-fitted", "in-sample")
 

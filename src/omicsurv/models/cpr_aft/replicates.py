@@ -16,7 +16,10 @@ from omicsurv.models.cpr_aft.training import Cohort, Nest
 
 @dataclass(frozen=True)
 class Refit:
-    """Refits the AFT model to the held-out index as it stands and, with `whole`, the gene weights too."""
+    """Refits the AFT model to the held-out index as it stands and, with `whole`, the gene weights too.
+
+    `free_slope` is the fitted `slope` before it was held at 0 or above.
+    """
 
     cohort: Cohort
     recipe: Recipe
@@ -24,6 +27,7 @@ class Refit:
     index: GeneIndex
     held_out: Floats
     slope: float
+    free_slope: float
     curves: tuple[Design, Floats] | None
 
     def __call__(self, weights: Floats) -> Replicate:
@@ -50,5 +54,5 @@ class Refit:
             predictor = fit.predictor(np.column_stack([new.covariates, index(new.genes) + shift]))
             survival = np.exp(-fit.law.cumulative_hazard(predictor, times))
         # Resampling a fixed index misses the dependence between its folds.
-        slope = self.slope + FOLD_DEPENDENCE * ((calibration.free or fit).coef[-1] - self.slope)
+        slope = self.slope + FOLD_DEPENDENCE * (calibration.free_slope - self.free_slope)
         return Replicate(np.append(fit.coef[:-1], max(slope, 0.0)), fit.converged, shrunken, survival)

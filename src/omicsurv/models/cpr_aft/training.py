@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import qr
 
 from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.columns import Columns, Design
 from omicsurv.foundations.folds import canonical_order
 from omicsurv.foundations.outcome import Outcome
+from omicsurv.foundations.redundancy import independent_columns
 from omicsurv.models.continuum.genes import Genes
 from omicsurv.models.continuum.spectrum import Adjustment, Sample, Spectrum
 from omicsurv.models.continuum.validation import Folds, HeldOut, LeaveOneOut, fold_rows
@@ -112,15 +112,3 @@ def _screened(cohort: Cohort, weights: Floats, method: str) -> Genes:
     p = screen_genes(genes.values, cohort.outcome, covariates, method, weights).p[genes.scaling.columns]
     kept = (p < SCREENING_LEVEL) | (p <= np.sort(p)[:FEWEST_SCREENED][-1])
     return Genes(genes.values, genes.scaling.select(kept))
-
-
-def independent_columns(values: Floats, weights: Floats) -> Floats:
-    """Without the columns that are constant or redundant among the patients with weight."""
-    present = values[weights > 0]
-    centred = present - present.mean(axis=0)
-    spread = np.linalg.norm(centred, axis=0)
-    varying = np.flatnonzero(spread > 1e-12 * np.linalg.norm(present, axis=0))
-    if len(varying) < 2:
-        return values[:, varying]
-    triangle, pivots = qr(centred[:, varying] / spread[varying], mode="r", pivoting=True)
-    return values[:, np.sort(varying[pivots[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-6)]])]

@@ -56,7 +56,9 @@ class IndexRefit:
         units = np.linalg.norm(sample.whitening, axis=1)
         cosines = self.fit.directions @ np.linalg.pinv(sample.whitening / units[:, None]) / units
         strata = sample.strata[np.argsort(sample.rows)]
-        return BootstrapPlan(self, estimates, sample.rows, strata, cosines=cosines)
+        return BootstrapPlan(
+            self, estimates, sample.rows, strata, cosines=cosines, after_global_test=slice(None)
+        )
 
 
 def _unit_variance(index: Floats, shares: Floats) -> Floats:

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from omicsurv._kernels.gene_score import ScoreLoop
 from omicsurv.foundations.arrays import Floats, Ints
-from omicsurv.foundations.clinical_columns import centre_within
+from omicsurv.foundations.redundancy import centre_within
 from omicsurv.models.screening.patients import GeneLoop, Patients
 
 # Risk groups are narrow at either end, where the residuals' law changes fastest.
