@@ -108,3 +108,19 @@ def test_no_claim_without_splits(run, files, tmp_path):
     assert "performance was not measured" in text
     assert "concordance" not in text
     assert "has age, subtype: the option --covariate" in text
+
+
+def test_the_methods_describe_the_default_fit(fitted):
+    text = text_of(fitted)
+    assert "scaled by its unique variance" in text
+    assert "response was the Kaplan-Meier mid-rank scores" in text
+    assert "averaged over α = 0.25, 0.5, 0.75, 0.95 with 1 to 8 components" in text
+
+
+def test_the_methods_follow_the_settings(run, files, tmp_path):
+    settings = ["--set", "imputation=in-sample", "--set", "alpha=0.5", "--set", "n_components=2"]
+    run("fit", *files, *settings, "--splits", 0, "--out", tmp_path)
+    assert (
+        "(α = 0.5 with 2 components) was fitted to standardised expression. Its response was log survival "
+        "times, with the censored ones imputed from the fitted components."
+    ) in text_of(tmp_path)

@@ -20,7 +20,7 @@ _CHECKED_MODELS = {
 def continuum_blocks(study: Study, fit: Fit) -> Iterator[Block]:
     model = fit.model
     yield (
-        "The genes are combined into one index of log survival time. The coefficients below come from "
+        "The genes are combined into one index of survival time. The coefficients below come from "
         "that index as predicted for each patient by a fit that left them out. The test that the genes add "
         f"nothing gives {p_is(fit.global_p)}."
     )

@@ -20,6 +20,19 @@ _TRANSFORMS = {
     "log2": "Expression values x were replaced by log2(x + 1).",
     "log-cpm": "Counts were scaled to a million for each patient, and replaced by log2(x + 1).",
 }
+_RESPONSES = {
+    "log-time": "log survival times",
+    "rank": "the Kaplan-Meier mid-rank scores of the survival times, rescaled to the spread of log time",
+}
+_SCALES = {
+    "total": "standardised expression",
+    "unique": "expression, with each gene scaled by its unique variance",
+}
+_IMPUTATIONS = {
+    None: "taken as events",
+    "cross-fitted": "imputed from held-out predictions",
+    "in-sample": "imputed from the fitted components",
+}
 _SCREENS = {
     "saft": "a semiparametric accelerated failure time model (Buckley-James)",
     "cox": "a Cox model",
@@ -68,9 +81,8 @@ def _sentences(study: Study) -> Iterator[str]:
         yield (
             f"Each gene was related to survival by {_SCREENS[study.screen.attrs['method']]}"
             f"{_adjusted(study.covariates)} (Spirko-Burns and Devarajan), and tested by referring the "
-            "model's "
-            "score to its permutation distribution. False discovery rates were estimated by Storey's "
-            "q-values and by the method of Benjamini and Hochberg."
+            "model's score to an approximation of its permutation distribution. False discovery rates "
+            "were estimated by Storey's q-values and by the method of Benjamini and Hochberg."
         )
         if "p_fit" in study.screen:
             yield "Genes that failed a test of the model's fit at the 5% level were not tested."
@@ -99,10 +111,16 @@ def _factor_sentences(study: Study, model: Any, is_fitted: bool) -> Iterator[str
     count = f"{model.factor_model_.n_factors_} " if is_fitted else ""
     penalty = f" (penalty {number(model.factor_model_.penalty_)})" if is_fitted else ""
     within = f" within each level of {study.strata}" if study.strata else ""
+    pooling = model.factor_model_.pooling_ if is_fitted else model.pooling
+    loadings = within
+    if study.strata and pooling == float("inf"):
+        loadings = f", common to all levels of {study.strata}"
+    elif study.strata and pooling != 0:
+        loadings += ", shrunk towards those of the whole cohort"
     sets = ", and related to gene sets" if model.gene_sets is not None else ""
     yield (
         "Following Baek et al., with the departures listed in omicsurv's documentation, standardised "
-        f"expression was reduced to {count}latent factors with sparse loadings{penalty}{within}{sets}."
+        f"expression was reduced to {count}latent factors with sparse loadings{penalty}{loadings}{sets}."
     )
     indices = (
         f"{model.n_indices_} linear ind{'ex' if model.n_indices_ == 1 else 'ices'}"
@@ -116,27 +134,32 @@ def _factor_sentences(study: Study, model: Any, is_fitted: bool) -> Iterator[str
 
 
 def _continuum_sentences(study: Study, model: Any, is_fitted: bool) -> Iterator[str]:
-    imputation = getattr(model, "imputation", None)
-    censored = f"imputed ({imputation})" if imputation else "taken as events"
-    if getattr(model, "average", False):
-        tuning = "averaged over α and the number of components"
-    else:
-        tuning = (
-            f"α = {model.alpha_:g}, {model.n_components_} component(s)" if is_fitted else "tuned by PRESS"
-        )
+    recipe = model._recipe()  # the settings, with each "auto" resolved
     yield (
-        f"For {'A' * bool(imputation)}CPR-AFT (Spirko-Burns and Devarajan, with the departures listed in "
-        f"omicsurv's documentation), log survival times, the censored ones {censored}, were regressed on "
-        "standardised expression by continuum power regression "
-        f"({tuning}){_adjusted(study.clinical_columns)}."
+        f"For {'A' * bool(recipe.imputation)}CPR-AFT (Spirko-Burns and Devarajan, with the departures listed "
+        f"in omicsurv's documentation), continuum power regression ({_tuning(model, recipe, is_fitted)}) was "
+        f"fitted to {_SCALES[recipe.scale]}{_adjusted(study.clinical_columns)}. Its response was "
+        f"{_RESPONSES[recipe.response]}, with the censored ones {_IMPUTATIONS[recipe.imputation]}."
     )
     if model.screen:
         yield f"Genes were first screened by {_SCREENS[model.screen]}, afresh in every fold."
     error = "semiparametric" if model.error == "saft" else model.error
     yield (
-        f"Survival curves and tests came from an accelerated failure time model ({error} error) of the "
-        "cross-validated gene index."
+        f"Survival curves and coefficients came from an accelerated failure time model ({error} error) of "
+        f"{joined(['the cross-validated gene index', *study.clinical_columns])}. The index was tested by a "
+        "one-sided score test that assumes no error family, allowing for the dependence between folds."
     )
+
+
+def _tuning(model: Any, recipe: Any, is_fitted: bool) -> str:
+    sizes = f"{recipe.fewest} to " * (recipe.fewest < recipe.most) + str(recipe.most)
+    grid = f"α = {', '.join(f'{alpha:g}' for alpha in recipe.alphas)} with {sizes} component(s)"
+    if not recipe.searches:
+        return grid
+    if recipe.average:
+        return f"averaged over {grid}, by held-out fit"
+    chosen = f"α = {model.alpha_:g} with {model.n_components_} component(s), " if is_fitted else ""
+    return f"{chosen}chosen by PRESS from {grid}"
 
 
 def _settings(model: Any) -> str:
