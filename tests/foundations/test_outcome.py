@@ -35,6 +35,29 @@ def test_a_refusal_names_the_patient(time, status, message):
         osv.make_outcome(*(pd.Series(values, index=["first", "second"]) for values in (time, status)))
 
 
+@pytest.mark.parametrize(
+    ("status", "event_value", "message"),
+    [
+        (["DOD", "DOC"], ["DOD", "DCO"], "never equals 'DCO'"),
+        *(
+            (["Dead", word], "Dead", "status is missing")
+            for word in ("", "n.a.", "[Not Available]", "Unknown")
+        ),
+        (["1:Alive", "0:Dead"], None, "event_value"),
+    ],
+)
+def test_no_status_is_censored_by_mistake(status, event_value, message):
+    with pytest.raises(ValueError, match=message):
+        osv.make_outcome([3, 4], status, event_value=event_value)
+
+
+def test_a_contradictory_status_can_be_named():
+    assert osv.make_outcome([3, 4], ["1:Alive", "0:Dead"], event_value="0:Dead")["event"].tolist() == [
+        False,
+        True,
+    ]
+
+
 def test_columns_in_two_orders_are_refused():
     with pytest.raises(ValueError, match="order"):
         osv.make_outcome(pd.Series({"a": 1, "b": 2}), pd.Series({"b": 1, "a": 0}))

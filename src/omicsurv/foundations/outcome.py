@@ -1,5 +1,7 @@
 """The censored outcome: building it from users' columns, and checking it."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +13,23 @@ from omicsurv.foundations.errors import listed, notify
 
 OUTCOME_DTYPE = np.dtype([("event", bool), ("time", float)])
 
+_MISSING_PHRASES = (
+    *("not available", "not applicable", "not evaluated", "not reported"),
+    *("unknown", "missing"),
+)
+MISSING_WORDS = frozenset(
+    spelling
+    for word in (
+        *("", "NA", "N/A", "N.A.", "N.A", "NaN", "<NA>", "null", ".", "-", "--", "'--", "?", "[Discrepancy]"),
+        *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
+        *(form for words in _MISSING_PHRASES for form in (words, f"[{words}]", words.replace(" ", "_"))),
+    )
+    for spelling in (word, word.lower(), word.upper(), word.title(), word.capitalize())
+)
+_PLUS_CODE = re.compile(r"\d?\++|\+/?-")
 _STATUS_WORDS = {
-    **dict.fromkeys(["1", "1.0", "true", "dead", "deceased", "died", "death", "event"], 1.0),
-    **dict.fromkeys(["0", "0.0", "false", "alive", "living", "censored"], 0.0),
+    **dict.fromkeys(["1", "true", "dead", "deceased", "died", "death", "event"], 1.0),
+    **dict.fromkeys(["0", "false", "alive", "living", "censored"], 0.0),
 }
 
 
@@ -50,26 +66,45 @@ class Outcome:
             notify(f"{count} event(s) at time 0 were placed at half the smallest positive time.")
 
 
+def missing_words(cells: Iterable[Any]) -> frozenset[str]:
+    """The words for a missing value in one column. Beside + or 2+, a minus means negative."""
+    has_plus = any(isinstance(cell, str) and _PLUS_CODE.fullmatch(cell) for cell in cells)
+    return MISSING_WORDS - {"-"} if has_plus else MISSING_WORDS
+
+
 def parse_status(status: Any, event_value: Any = None) -> Floats:
     """1 for an event, 0 for censoring and NaN where the status is missing."""
     column = pd.Series(status)
     codes, values = pd.factorize(column)
-    words = [str(value).strip().lower() for value in values]
+    words = [_status_word(value) for value in values]
+    missing = missing_words(words)
     name = "The status" if column.name is None else f"The status {column.name!r}"
     if event_value is not None:
-        wanted = {str(value).strip().lower().removesuffix(".0") for value in np.ravel(event_value)}
-        flags = [float(word.removesuffix(".0") in wanted) for word in words]
-        if not any(flags):
-            raise ValueError(f"{name} never equals {event_value!r}; its values are {listed(values)}.")
+        wanted = {_status_word(value): value for value in np.ravel(event_value).tolist()}
+        if (absent := [repr(value) for word, value in wanted.items() if word not in words]) or not wanted:
+            raise ValueError(
+                f"{name} never equals {listed(absent) or []}; its values are {listed(values, 8)}."
+            )
+        flags = [1.0 if word in wanted else np.nan if word in missing else 0.0 for word in words]
     else:
-        # cBioPortal writes the flag before a colon, as in 1:DECEASED.
-        flags = [_STATUS_WORDS.get(word.partition(":")[0].strip(), np.nan) for word in words]
-        if np.isnan(flags).any():
+        flags = [_plain_flag(word) for word in words]
+        if any(np.isnan(flag) and word not in missing for word, flag in zip(words, flags, strict=True)):
             raise ValueError(
                 f"{name} holds {listed(values, 8)}, not 0/1, true/false or dead/alive. Say which value "
                 "means an event, with event_value= (--event-value in the commands)."
             )
     return np.array([*flags, np.nan])[codes]
+
+
+def _status_word(value: Any) -> str:
+    return re.sub(r"(?<=\d)\.0$", "", str(value).strip().lower())
+
+
+def _plain_flag(word: str) -> float:
+    """cBioPortal writes the flag before a colon, as in 1:DECEASED. NaN if the two halves disagree."""
+    before, _, after = word.partition(":")
+    flag = _STATUS_WORDS.get(before.strip(), np.nan)
+    return flag if _STATUS_WORDS.get(after.strip(), flag) == flag else np.nan
 
 
 def make_outcome(time: Any, event: Any, *, event_value: Any = None) -> np.ndarray:
@@ -82,7 +117,8 @@ def make_outcome(time: Any, event: Any, *, event_value: Any = None) -> np.ndarra
     event : array-like of shape (n_patients,)
         0/1, true/false, or words such as `Dead`, `Alive` and `1:DECEASED`.
     event_value : scalar or list, optional
-        The value or values that mean an event, for any other coding.
+        The value or values that mean an event, for any other coding. Each must occur. The other values
+        mean censoring, except that words such as `NA` and `Unknown` are refused as missing.
     """
     if np.ndim(time) != 1 or np.ndim(event) != 1 or len(time) != len(event):
         raise ValueError(
