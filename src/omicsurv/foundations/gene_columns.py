@@ -1,5 +1,6 @@
 """Expression values: from users' columns to one finite matrix."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,28 @@ from omicsurv.foundations.errors import listed
 
 GENE_TRANSFORMS = (None, "log2", "log-cpm")
 _FEW_COLUMNS = 100
+_ENSEMBL_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+")
 
 
 def gene_positions(genes: pd.Index, wanted: Any) -> Ints:
-    """Where each name is among the genes, or -1. The number 7157 and the text "7157" are one name."""
+    """Where each name is among the genes, or -1. The number 7157 and the text "7157" are one name.
+
+    Failing an exact match, an Ensembl identifier finds the only gene that differs from it in version alone.
+    """
     wanted = pd.Index(np.asarray(wanted, dtype=object))
     if genes.inferred_type != wanted.inferred_type and (as_text := genes.astype(str)).is_unique:
         genes, wanted = as_text, wanted.astype(str)
-    return genes.get_indexer(wanted)
+    positions = genes.get_indexer(wanted)
+    if absent := [i for i in np.flatnonzero(positions < 0) if str(wanted[i]).startswith("ENS")]:
+        unversioned: dict[str, int] = {}
+        for position, name in enumerate(map(_without_version, genes)):
+            unversioned[name] = -1 if name in unversioned else position
+        positions[absent] = [unversioned.get(_without_version(name), -1) for name in wanted[absent]]
+    return positions
+
+
+def _without_version(gene: Any) -> str:
+    return _ENSEMBL_VERSION.sub(r"\1", str(gene))
 
 
 def gene_matrix(frame: pd.DataFrame, positions: Ints) -> Floats:
@@ -65,7 +80,8 @@ def transform_genes(values: Floats, transform: str | None, genes: pd.Index) -> F
         return values
     if (negative := (values < 0).any(axis=0)).any():
         raise ValueError(
-            f"The {transform} transform cannot take the negative values of {listed(genes[negative])}."
+            f"The {transform} transform cannot take the negative values of {listed(genes[negative])}. "
+            "If the values are unlogged, set those to 0 or to missing; if not, use no transform."
         )
     scale: Floats | float = 1.0
     if transform == "log-cpm":
@@ -79,13 +95,15 @@ def transform_genes(values: Floats, transform: str | None, genes: pd.Index) -> F
 def suggest_transform(values: Floats) -> str | None:
     """The transform that raw counts or unlogged intensities need; None for anything else."""
     sample = values[:500, :: max(1, values.shape[1] // 200)]
-    # Logged expression stays far below 100, and unlogged expression is never negative.
-    if not (sample > 100).any() or (sample < 0).any():
-        return None
     known = sample[np.isfinite(sample)]
-    if known.mean() < 1.3 * np.median(known):
+    # Logged expression stays far below 100.
+    if not (large := np.count_nonzero(known > 100)) or known.mean() < 1.3 * np.median(known):
         return None
-    return "log-cpm" if (known == np.round(known)).all() else "log2"
+    # Subtracting a background leaves some negatives; centred values, outliers or not, have far more.
+    if np.count_nonzero(known < 0) > min(0.4 * len(known), 100 * int(large)):
+        return None
+    # Averaging a repeated gene leaves a few fractions among counts. Zeros are whole on any scale.
+    return "log-cpm" if np.mean(known[known != 0] % 1 == 0) > 0.9 else "log2"
 
 
 def describe_genes(values: Floats, genes: pd.Index, patients: pd.Index) -> tuple[Floats, Floats, Ints]:
