@@ -64,3 +64,18 @@ def test_pam50_agrees_with_the_published_calls(data):
     published = pd.read_csv(data / "scanb_gse96058/clinical.tsv", sep="\t")["subtype"].to_numpy()
     centroids = pd.read_csv(data / "gene_sets/pam50_robust_centroids.tsv", sep="\t")
     assert (assign_subtypes(X, centroids)["subtype"] == published).mean() > 0.85
+
+
+@pytest.mark.parametrize("name", ["GeneID", "index", "Unnamed: 0", "chromosome"])
+@pytest.mark.parametrize("first", [0, 7000])
+def test_numbers_that_name_or_count_genes_are_no_subtype(example, name, first):
+    X, centroids, _ = example
+    table = centroids.reset_index(names="gene").sort_values("A")
+    table.insert(0, name, range(first, first + 30))
+    pd.testing.assert_frame_equal(assign_subtypes(X, table), assign_subtypes(X, centroids))
+
+
+def test_centroids_of_ranks_are_subtypes(example):
+    X, centroids, _ = example
+    ranks = centroids.rank().reset_index(names="gene").reset_index()
+    pd.testing.assert_frame_equal(assign_subtypes(X, ranks), assign_subtypes(X, centroids))

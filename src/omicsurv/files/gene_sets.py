@@ -1,10 +1,11 @@
-"""Gene sets from GMT files, signed tables and KEGG's KGML, as one table of set, gene and sign."""
+"""Gene sets from GMT and GMX files, signed tables and KEGG's KGML, as one table of set, gene and sign."""
 
 import csv
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ MAX_CHARACTERS = 500_000_000
 COLUMNS = ["set", "gene", "sign"]
 # In order of preference, as written by decoupler, PROGENy, msigdbr and clusterProfiler among others.
 _HEADINGS = {
-    "set": ("set", "geneset", "setname", "gsname", "pathway", "pathwayname", "source", "term", "signature"),
+    "set": ("set", "geneset", "setname", "gsname", "pathway", "pathwayname", "term", "termname", "signature"),
     "gene": ("gene", "genesymbol", "symbol", "hugosymbol", "genename", "target", "geneid", "entrez"),
     "sign": ("sign", "weight", "mor", "direction", "effect"),
 }
@@ -31,6 +32,7 @@ _SIGN_WORDS = {
     ),
 }
 _WEIGHTED_GENE = re.compile(r"(.+),([+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?)", re.I)
+_SYMBOL = re.compile(r"[A-Z]{2,6}|[A-Z][A-Za-z]*\d[A-Za-z\d-]*")
 _HEAD_CHARACTERS = 100_000
 
 
@@ -40,7 +42,7 @@ def read_gene_sets(source: Source | Iterable[Source], *, symbols: Any = None) ->
     Parameters
     ----------
     source : path, folder, DataFrame, or a list of them
-        A GMT file; a table with a row for each member, under headings such as set, gene and sign, or
+        A GMT or GMX file; a table with a row for each member, under headings such as set, gene and sign, or
         source, target and weight; or a KEGG pathway in KGML. A folder stands for its KGML files.
     symbols : dict, Series, or a table of two columns, optional
         The name in X of each identifier in the sets, such as Entrez identifiers and their symbols.
@@ -100,7 +102,7 @@ def _read_one(source: Path | pd.DataFrame, symbols: dict[str, str] | None) -> pd
             text = stream.read(MAX_CHARACTERS + 1)
             if len(text) > MAX_CHARACTERS:
                 raise ValueError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
-            rows = parse_kgml(text, symbols) if kind == "kgml" else _parse_gmt(text)
+            rows = parse_kgml(text, symbols) if kind == "kgml" else _parse_gmt(text, kind == "gmx")
         table = pd.DataFrame(rows, columns=COLUMNS)
     if table.empty:
         raise ValueError(
@@ -119,29 +121,40 @@ def _format(path: Path) -> str:
         head = stream.read(_HEAD_CHARACTERS)
     if head.lstrip().startswith(("<?xml", "<!", "<pathway", "<html")):
         return "kgml"
-    if ".gmt" in suffixes:
-        return "gmt"
+    if ".gmt" in suffixes or ".gmx" in suffixes:
+        return "gmt" if ".gmt" in suffixes else "gmx"
     lines = [re.split(r"[\t,;|]" if re.search(r"[\t,;|]", line) else " ", line) for line in head.splitlines()]
     if any(_positions(cells).keys() >= {"set", "gene"} for cells in lines[:50]):
         return "table"
-    # Under another name, a GMT file is known by rows that are wider than any table of members.
-    return "gmt" if any(sum(map(bool, cells)) > 5 for cells in lines) and "\t" in head else "table"
+    # Under another name, a GMT file is known by its descriptions, or by rows too long for its first to head.
+    rows = [cells for line in head.splitlines() if len(cells := line.split("\t")) > 2]
+    if not rows or not any(sum(map(bool, cells)) > 5 for cells in lines):
+        return "table"
+    is_described = all(cells[1] in MISSING_WORDS or cells[1].startswith("http") for cells in rows)
+    return "gmt" if is_described or max(map(len, rows)) > len(rows[0]) + 1 else "table"
 
 
-def _parse_gmt(text: str) -> list[tuple[str, str, int]]:
-    """Each line holds a set's name, a description, and then its genes."""
+def _split_lines(text: str) -> list[list[str]]:
     lines = [line for line in text.split("\n") if line.strip('\t ,;"') and not line.startswith("#")]
     separator = "\t" if "\t" in text else max(";,", key=text.count) if re.search("[;,]", text) else " "
+    return [
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if '"' in line
+        else line.split(None if separator == " " else separator)
+        for line in lines
+    ]
+
+
+def _parse_gmt(text: str, in_columns: bool) -> list[tuple[str, str, int]]:
+    """Each line holds a set's name, a description, and then its genes. In GMX, each column does."""
+    sets = _split_lines(text)
+    if in_columns:
+        sets = list(map(list, zip_longest(*sets, fillvalue="")))
+    _refuse_genes_as_descriptions([cells for cells in sets if len(cells) > 1])
     rows, names = [], []
-    for line in lines:
-        if '"' in line:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        else:
-            cells = line.split(None if separator == " " else separator)
-        name, genes = (
-            clean(cells[0]),
-            [gene for cell in cells[2:] if (gene := clean(cell)) not in MISSING_WORDS],
-        )
+    for cells in sets:
+        name = clean(cells[0])
+        genes = [gene for cell in cells[2:] if (gene := clean(cell)) not in MISSING_WORDS]
         if genes and not name:
             raise ValueError(f"the set with the genes {listed(genes, 3)} has no name")
         names += [name] * bool(genes)
@@ -149,6 +162,28 @@ def _parse_gmt(text: str) -> list[tuple[str, str, int]]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         notify(f"Gene set(s) {listed(repeated)} are on more than one line; their genes were merged.")
     return rows
+
+
+def _refuse_genes_as_descriptions(sets: list[list[str]]) -> None:
+    """A file without descriptions would lose each set's first gene."""
+
+    def form(cell: str) -> str:
+        return re.sub(r"\d+", "0", _signed(clean(cell))[0])
+
+    seconds = [clean(cells[1]) for cells in sets if cells[1] != cells[0]]
+    # Accessions such as WP534 have one form among themselves, which no gene has.
+    counts, of_genes = Counter(map(form, seconds)), set(map(form, {g for cells in sets for g in cells[2:]}))
+    genes = [
+        cell
+        for cell in seconds
+        if cell not in MISSING_WORDS
+        and (form(cell) in of_genes or (counts[form(cell)] == 1 and _SYMBOL.fullmatch(_signed(cell)[0])))
+    ]
+    if genes and 2 * len(genes) >= len(sets):
+        raise ValueError(
+            f"each set's name should be followed by a description, but {listed(genes, 3)} look like genes. "
+            "Put a description, such as na, between each name and its genes"
+        )
 
 
 def _signed(gene: str) -> tuple[str, int]:
@@ -162,7 +197,11 @@ def _positions(header: list[str]) -> dict[str, int]:
     found = {
         role: [names.index(word) for word in words if word in names] for role, words in _HEADINGS.items()
     }
-    return {role: positions[0] for role, positions in found.items() if positions}
+    at = {role: positions[0] for role, positions in found.items() if positions}
+    # Beside a target, the source is the set. Beside other columns, it may be the set's database.
+    if "source" in names and ("target" in names or sum(map(bool, names)) == len(at) + 1):
+        at.setdefault("set", names.index("source"))
+    return at
 
 
 def _from_table(table: Table) -> pd.DataFrame:
@@ -170,7 +209,7 @@ def _from_table(table: Table) -> pd.DataFrame:
     if not at.keys() >= {"set", "gene"}:
         raise ValueError(
             f"{table.name} needs columns headed set and gene (or source and target), and may have sign or "
-            f"weight. Its columns are {listed(table.header)}. A GMT file should be named *.gmt."
+            f"weight. Its columns are {listed(table.header)}. Name a GMT file *.gmt, and a GMX file *.gmx."
         )
     members = pd.DataFrame({role: as_text(table.body[at[role]]) for role in ("set", "gene")})
     signs = np.ones(len(members))

@@ -1,5 +1,6 @@
 """Subtypes by the nearest centroid, as in PAM50."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +18,8 @@ MIN_PATIENTS_TO_SCALE = 10
 _ROBUST_QUANTILES = (0.025, 0.975)
 # Published centroid tables carry these symbols, which have since been retired.
 RENAMED_GENES = {"CDCA1": "NUF2", "KNTC2": "NDC80", "ORC6L": "ORC6"}
-_ANNOTATIONS = ("entrez", "probe")
+_IDENTIFIERS = re.compile(r"(?i:entrez|probe|(^|[\W_]|gene)id$)|[a-z]I[Dd]$")
+_ROW_NUMBERS = re.compile(r"index|level_0|Unnamed: \d+|X|\.\.\.1")
 
 
 def assign_subtypes(
@@ -38,7 +40,8 @@ def assign_subtypes(
         Logged expression, with patients in rows. Columns that the centroids do not name are ignored.
     centroids : DataFrame
         Genes × subtypes. The genes are its index, or else its first column of text. Columns of Entrez or
-        probe identifiers are not subtypes, and serve to find genes in X that go by those.
+        probe identifiers are not subtypes, and serve to find genes in X that go by those. Row numbers, and
+        other columns of whole numbers beside columns of fractions, are ignored.
     scale : {"robust", "standard", None}
         "robust" maps each gene's 2.5% and 97.5% quantiles to −1 and 1; "standard" takes z-scores.
     gene_transform : {None, "log2"}
@@ -96,13 +99,22 @@ def _split_centroids(centroids: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
         raise ValueError(
             "centroids must be a DataFrame, with a row for each gene and a column for each subtype."
         )
-    is_name = [
-        dtype.kind not in "fiu" or any(word in str(name).lower() for word in _ANNOTATIONS)
-        for name, dtype in centroids.dtypes.items()
-    ]
-    names, table = centroids.loc[:, is_name], centroids.loc[:, np.logical_not(is_name)].astype(float)
-    if isinstance(table.index, pd.RangeIndex) and names.shape[1]:
-        table.index = pd.Index(names.iloc[:, 0])
+    is_name = np.array(
+        [
+            dtype.kind not in "fiu" or bool(_IDENTIFIERS.search(str(name)))
+            for name, dtype in centroids.dtypes.items()
+        ],
+        dtype=bool,
+    )
+    names, table = centroids.loc[:, is_name], centroids.loc[:, ~is_name].astype(float)
+    # Whole numbers beside fractions count or locate genes. Where all are whole, only a heading can tell.
+    whole = (table.isna() | ((table >= 0) & (table == table.round()))).all() & table.notna().any()
+    counts_rows = np.array([bool(_ROW_NUMBERS.fullmatch(str(name))) for name in table], dtype=bool)
+    table = table.loc[:, ~(whole.to_numpy() & (counts_rows | (not whole.all())))]
+    names = names.loc[:, [not _are_row_numbers(column) for _, column in names.items()]]
+    if (isinstance(table.index, pd.RangeIndex) or _are_row_numbers(table.index)) and names.shape[1]:
+        text = [column for _, column in names.items() if column.dtype.kind not in "fiu"]
+        table.index = pd.Index(text[0] if text else names.iloc[:, 0])
     if table.shape[1] < 2 or {"subtype", "margin"} & set(table.columns):
         raise ValueError("centroids needs two or more columns of numbers, each named for its subtype.")
     if (faulty := table.index.duplicated() | ~np.isfinite(table.to_numpy()).all(axis=1)).any():
@@ -110,6 +122,11 @@ def _split_centroids(centroids: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
             f"The centroids repeat, or lack a value for, the gene(s) {listed(table.index[faulty])}."
         )
     return table, names
+
+
+def _are_row_numbers(values: pd.Index | pd.Series) -> bool:
+    """Sorting and filtering leave them in any order and with gaps, but far below most Entrez numbers."""
+    return values.dtype.kind in "iu" and bool((values <= 2 * len(values)).all())
 
 
 def _find_genes(
