@@ -3,27 +3,20 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import omicsurv as osv
 from omicsurv.foundations.columns import learn_columns
-from omicsurv.foundations.errors import Notice, collect_notices
+from omicsurv.foundations.errors import Notice
 
 EXPRESSION = "gene,a,b,c\nG1,1,2,3\nG2,6,5,4.5\n"
 CLINICAL = "id,time,event\nc,3,1\na,1,1\nb,2,0\n"
 
 
 @pytest.fixture
-def read(write):
-    """Gives X, y and the notice."""
-
-    def read_texts(expression=EXPRESSION, clinical=CLINICAL, **options):
-        with collect_notices() as notices:
-            X, y = osv.read_cohort(write("e.csv", expression), write("c.csv", clinical), **options)
-        assert len(notices) <= 1
-        return X, y, "".join(map(str, notices))
-
-    return read_texts
+def read(read):
+    return lambda expression=EXPRESSION, clinical=CLINICAL, **options: read(expression, clinical, **options)
 
 
 def test_samples_are_joined_by_identifier(read):
@@ -196,3 +189,53 @@ def test_geo_series_matrix_holds_both_tables(write):
 def test_gct_with_metadata(write):
     text = "#1.3\n2\t2\t1\t1\nid\tweight\ta\tb\ndose\tna\t10\t20\nG1\t7\t1\t2\nG2\t8\t3\t4\n"
     assert osv.read_expression(write("e.gct", text)).to_dict("list") == {"G1": [1, 2], "G2": [3, 4]}
+
+
+def test_a_minus_is_a_level_beside_plus_codes(read):
+    clinical = "id,time,event,er,her2,sex\na,1,+,+,-,f\nb,2,-,-,2+,m\nc,3,-,-,1+,-\n"
+    X, y, _ = read(clinical=clinical, columns=["er", "her2"], event_value="+")
+    assert X[["er", "her2"]].to_dict("list") == {"er": ["+", "-", "-"], "her2": ["-", "2+", "1+"]}
+    assert y["event"].tolist() == [True, False, False]
+    assert read(clinical=clinical, columns=["sex"], event_value="+")[0].index.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("word", ["Unknown", "n.a.", "missing", "Not Available", "NOT_AVAILABLE"])
+def test_words_for_missing(read, word):
+    clinical = f"id,time,event,grade,smoker\na,1,1,1,yes\nb,2,0,{word},{word}\nc,3,1,3,no\n"
+    assert read(clinical=clinical, columns=["grade"])[0]["grade"].to_dict() == {"a": 1, "c": 3}
+    assert ("b" in read(clinical=clinical, columns=["smoker"])[0].index) == (word == "Unknown")
+    notice = read(clinical=f"id,time,event\na,1,DOD\nb,2,{word}\nc,3,NED\n", event_value="DOD")[2]
+    assert "(no status): b" in notice
+
+
+def test_a_word_for_missing_among_categories():
+    clinical = pd.DataFrame({"id": ["a", "b", "c"], "age": pd.Categorical(["50", "Unknown", "61"])})
+    np.testing.assert_array_equal(osv.read_clinical(clinical)["age"], [50, np.nan, 61])
+
+
+def test_several_censored_statuses_are_listed(read):
+    notice = read(clinical="id,time,event\na,1,DOD\nb,2,DOC\nc,3,NED\n", event_value="DOD")[2]
+    assert "taken as censored: DOC, NED." in notice
+
+
+def test_identifiers_have_no_vote_on_the_decimal_mark(read):
+    X, y, _ = read(
+        "patient_id,G1\n101,4.047\n102,5.125\n", "time,event,record_id\n1.250,1,101\n2.500,0,102\n"
+    )
+    assert (X["G1"].tolist(), y["time"].tolist()) == ([4.047, 5.125], [1.25, 2.5])
+    assert read("EG,a,b\n100,4.047,5.125\n101,1.500,2.500\n")[0]["100"].tolist() == [4.047, 5.125]
+
+
+@pytest.mark.parametrize(
+    "footer", ["Values are log2 TPM,,,\n", "\nValues are log2 TPM", "Source: GEO\nEnd\n"]
+)
+def test_a_footer_is_no_gene(read, footer):
+    X, _, notice = read("gene,a,b,c\nG1,1,2,\nG2,4,5,6\nG3,,,\n" + footer)
+    assert X.columns.tolist() == ["G1", "G2", "G3"]
+    assert "footer of e.csv was skipped" in notice
+
+
+def test_summary_rows_are_no_genes(read):
+    X, _, notice = read("gene,a,b,c\nMAX,1,2,3\nsd,1,2,4\nMean,1,2,3.5\nSD,0,0,1\nMax,1,2,4\n")
+    assert X.columns.tolist() == ["MAX", "sd"]
+    assert "left out: Mean, SD, Max" in notice

@@ -88,6 +88,8 @@ def test_random_damage(tmp_path):
         ("e.tsv", b"", "it is empty"),
         ("e.tsv", b"gene\ta\tb\n", "no rows"),
         ("e.tsv", b"gene\ta\tb\nG1\t1\t2\nG2\t3\t4\nG3\t5", "line 4 has 2 fields"),
+        ("e.tsv", b"gene\ta\tb\nG1\t1\t2\nG2\t3\t4\nG3", "line 4 has 1 fields"),
+        ("e.tsv", b'gene\ta\tb\nG1\t1\t2\n"G2\t3\t4\nG3"\t5\t6\n', "stray quote on line 3"),
         ("e.tsv", b"Title\ngene\ta\tb\nG1\t1\t2\nG2\t3\t4\nG3\t5\t6\t7\n", "line 5, saw 4"),
         ("e.tsv", b"gene\ta\tb\nG1\t1\t2\nG2\tlow\t4\nG3\t5\t6\n", "row 'G2' of column 'a' holds 'low'"),
         ("e.tsv", b"gene\ta\tb\nG1\t1,234\t2\n", "could be a decimal or set off thousands"),
@@ -149,3 +151,33 @@ def test_the_real_limits_hold_within_a_gigabyte(tmp_path, monkeypatch):
     monkeypatch.setenv("ARROW_DEFAULT_MEMORY_POOL", "system")
     result = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *tmp_path.iterdir()], capture_output=True)
     assert result.stdout.count(b"limit") == 4, result.stderr.decode()
+
+
+def clinical_lines():
+    rows = [f"p{i}\t{40 + i}\t{100 + 7 * i}\t{i % 2}\t{i % 3 // 2}\tok" for i in range(40)]
+    return ["id\tage\ttime\tevent\ttreated\tnote", *rows, ""]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({5: "p4\t128\t0\t0\tok"}, "line 6 has 5 fields"),
+        ({5: "p4\t44\t128\t0\tok", 9: "p8\t48\t156\t1\tok"}, "line 6 has 5 fields"),
+        ({3: "p2\t42\t114\t0\t1", 5: "p4\t128\t0\t0"}, "line 6 has 4 fields"),
+        ({40: "p39\t79\t37"}, "line 41 has 3 fields"),
+        ({5: 'p4\t44\t128\t0\t0\t"big', 9: 'p8\t48\t156\t0\t1\t"big'}, "stray quote on line 6"),
+        ({5: 'p4\t44\t128\t0\t0\t"big'}, "quote on line 6 is never closed"),
+    ],
+)
+def test_damaged_clinical_rows(write, changes, message):
+    lines = [changes.get(i, line) for i, line in enumerate(clinical_lines())]
+    with pytest.raises(ValueError, match=message):
+        osv.read_clinical(write("c.tsv", "\n".join(lines)))
+
+
+@pytest.mark.parametrize("rows", [[5], range(2, 41)])
+def test_clinical_rows_that_lack_only_their_last_empty_fields(write, rows):
+    lines = [line.removesuffix("ok") if i in rows else line for i, line in enumerate(clinical_lines())]
+    lines[1] = lines[1].replace("ok", '"two\nlines"') if len(rows) == 1 else lines[1]
+    whole, trimmed = ("\n".join(each) for each in (lines, [line.rstrip("\t") for line in lines]))
+    assert osv.read_clinical(write("a.tsv", trimmed)).equals(osv.read_clinical(write("b.tsv", whole)))

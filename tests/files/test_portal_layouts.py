@@ -1,5 +1,7 @@
 """The portals' own files, unedited."""
 
+import re
+
 import pytest
 
 import omicsurv as osv
@@ -75,3 +77,12 @@ def test_cohort_with_no_column_named(data, expression, clinical, patients, death
     X, y = osv.read_cohort(data / "layouts" / expression, data / "layouts" / clinical)
     assert (len(X), y["event"].sum()) == (patients, deaths)
     assert X.index.str[:12].is_unique
+
+
+@pytest.mark.parametrize(
+    "file", ["xena/KIRC_clinicalMatrix", "cbioportal/brca_metabric/data_clinical_patient.txt"]
+)
+def test_clinical_rows_saved_without_their_last_empty_fields(data, write, file):
+    path = data / "layouts" / file
+    trimmed = write("c.tsv", re.sub(r"\t+\n", "\n", path.read_text("utf-8")))
+    assert osv.read_clinical(trimmed).equals(osv.read_clinical(path))

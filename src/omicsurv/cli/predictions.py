@@ -49,20 +49,15 @@ def read_patients(
     console: Console,
 ) -> pd.DataFrame:
     """New patients, with the clinical columns that a model uses."""
-    used = [column for column in (*columns.covariates, columns.strata) if column]
-    names = [column.name for column in used]
+    used = {column.name: column.levels for column in (*columns.covariates, columns.strata) if column}
     if not columns.named:
         raise ValueError("The model was fitted to columns without names, so it cannot be matched to a file.")
-    if names and clinical is None:
-        raise ValueError(f"The model uses {listed(names)}: give the CLINICAL file after the expression file.")
+    if used and clinical is None:
+        raise ValueError(f"The model uses {listed(used)}: give the CLINICAL file after the expression file.")
     aliases = read_sample_map(sample_map) if sample_map else None
-    X, notes = read_new_patients(expression, clinical, columns.genes, names, aliases, tissues or None)
+    X, notes = read_new_patients(expression, clinical, columns.genes, used, aliases, tissues or None)
     for note in notes:
         console.note(note)
-    for column in used:
-        # Levels such as 1, 2 and X are text, but a file with only the first two is read as numbers.
-        if column.levels and isinstance(column.levels[0], str) and X[column.name].dtype.kind in "fi":
-            X[column.name] = X[column.name].map("{:g}".format)
     return X
 
 

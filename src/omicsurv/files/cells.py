@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-MISSING_WORDS = frozenset(
-    spelling
-    for word in (
-        *("", "NA", "N/A", "NaN", "<NA>", "null", ".", "-", "--", "'--", "?", "not reported"),
-        *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
-        *("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
-    )
-    for spelling in (word, word.lower(), word.upper(), word.title())
+from omicsurv.foundations.outcome import MISSING_WORDS, missing_words
+
+# Among words, as in a history of smoking, this is an answer of its own.
+_UNKNOWN_LEVEL = {"unknown", "Unknown", "UNKNOWN"}
+_IDENTIFIER_HEADING = re.compile(
+    r"(?i:(.*[\W_])?(id|identifier|mrn)|(sample|patient|subject)(id)?)|.*[a-z]I[Dd]"
+)
+TALLY = re.compile(
+    r"((grand )?totals?|sum|mean|average|median|std\.? ?dev|standard deviation):?"
+    r"|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)",
+    re.I,
 )
 
 
@@ -39,6 +42,11 @@ def as_text(column: pd.Series) -> list[str]:
 def simplified(name: Any) -> str:
     """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def heads_identifiers(heading: str) -> bool:
+    """True of record_id and GeneID, but not of the gene BID."""
+    return bool(_IDENTIFIER_HEADING.fullmatch(heading))
 
 
 def _plain(text: str) -> str:
@@ -96,10 +104,12 @@ def why_not_a_number(cell: Any) -> str:
 
 def typed(column: pd.Series, decimal: str | None) -> pd.Series:
     """Numbers if every cell is one, else text; NaN where a cell is missing."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype.kind != "O":
+        return column
+    if isinstance(column.dtype, pd.CategoricalDtype) and MISSING_WORDS.isdisjoint(column.cat.categories):
         return column
     numbers, is_text = parse_numbers(column, decimal)
     if is_text.any():
-        return column.mask(column.isin(MISSING_WORDS))
+        return column.mask(column.isin(missing_words(column) - _UNKNOWN_LEVEL))
     whole = (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all()
     return pd.Series(numbers.astype(np.int64) if whole else numbers, column.index, name=column.name)

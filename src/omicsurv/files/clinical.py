@@ -1,27 +1,48 @@
 """Clinical tables: their identifiers, their columns by name, and one row for each patient."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark, is_number, simplified, typed
+from omicsurv.files.cells import (
+    MISSING_WORDS,
+    as_text,
+    clean,
+    decimal_mark,
+    heads_identifiers,
+    is_number,
+    simplified,
+    typed,
+)
+from omicsurv.files.identifiers import could_be_row_numbers
+from omicsurv.files.levels import as_levels, one_spelling
+from omicsurv.files.table_layout import GEO_SAMPLES
 from omicsurv.files.tables import Source, Table, load_table, reading
 from omicsurv.foundations.errors import listed, notify
 
 PATIENT_HEADINGS = ("patientid", "patient", "patientidentifier", "bcrpatientbarcode", "subjectid", "subject")
 _ID_HEADINGS = (
-    *("sampleid", "sample", "geoaccession", "casessubmitterid", "casesubmitterid", "submitterid"),
+    *("obsnames", "sampleid", "sample", "geoaccession", "casessubmitterid", "casesubmitterid", "submitterid"),
     *(*PATIENT_HEADINGS, "barcode", "id", "caseid"),
 )
 _GDC_TABLES = "cases|demographic|diagnoses|follow_ups|exposures|samples"
 _GDC_AFFIX = re.compile(rf"^({_GDC_TABLES})\.|\.({_GDC_TABLES})$", re.I)
 FOLLOW_UP_HEADINGS = ("daystolastfollowup", "daystofollowup", "lastcontactdaysto", "daystolastknownalive")
+TIME_WORDS = "time|days|months|years|surv|follow|duration"
+
+
+class Evidence(IntEnum):
+    """Why a column could be the identifier, from the weakest reason up."""
+
+    ROW_NUMBERS = 0
+    DISTINCT_NUMBERS = 1
+    NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +52,8 @@ class ClinicalTable:
     name: str
     cells: pd.DataFrame
     decimal: str | None
+    # By column, the levels of a fitted model, whose spelling the cells are to take.
+    levels: Mapping[str, list[str]] = field(default_factory=dict)
 
     def headed(self, *keys: str) -> list[str]:
         """The columns whose simplified names are among `keys`, in the order of the keys."""
@@ -62,7 +85,7 @@ class ClinicalTable:
         """Blank where a row has none."""
         return ["" if name in MISSING_WORDS else name for name in as_text(self.cells[column])]
 
-    def identifier_candidates(self) -> list[str]:
+    def identifier_candidates(self) -> dict[str, Evidence]:
         """Columns that could name the rows, the likeliest first."""
         head = self.cells.head(200)
 
@@ -70,10 +93,29 @@ class ClinicalTable:
             cells = {cell for cell in head[name].tolist() if isinstance(cell, str)} - MISSING_WORDS
             return 2 * len(cells) > len(head) and not all(map(is_number, cells))
 
-        first = self.cells.columns[0]
-        leading = [first] if first == "column 1" and looks_like_names(first) else []
-        others = filter(looks_like_names, self.cells)
-        return list(dict.fromkeys([*leading, *self.headed(*_ID_HEADINGS), *others, first]))
+        def is_serial(name: str) -> bool:
+            cells = [cell.removesuffix(".0") for cell in as_text(head[name]) if cell not in MISSING_WORDS]
+            return len(head) < 2 * len(cells) == 2 * len(set(cells)) and all(map(str.isdecimal, cells))
+
+        columns = list(self.cells.columns)
+        counters = [name for name in columns[:3] if could_be_row_numbers(name, self.identifiers(name))]
+        columns = [name for name in columns if name not in counters]
+        leading = [name for name in columns[:1] if name == "column 1" and looks_like_names(name)]
+        first = [name for name in columns[:1] if not counters or heads_identifiers(name)]
+        named = [*leading, *self.headed(*_ID_HEADINGS), *filter(looks_like_names, columns), *first]
+        serial = [
+            name
+            for name in columns
+            if name not in named and not re.search(TIME_WORDS, name, re.I) and is_serial(name)
+        ]
+        return (
+            dict.fromkeys(named, Evidence.NAMED)
+            | dict.fromkeys(counters, Evidence.ROW_NUMBERS)
+            | dict.fromkeys(serial, Evidence.DISTINCT_NUMBERS)
+        )
+
+    def has_identifier_heading(self) -> bool:
+        return bool(self.headed(*_ID_HEADINGS)) or any(map(heads_identifiers, self.cells))
 
     def by_patient(
         self, identifier: str, columns: Iterable[str], notes: list[str], only: Iterable[str] | None = None
@@ -81,9 +123,7 @@ class ClinicalTable:
         """The typed columns, with one row for each identifier (of those in `only`)."""
         index = pd.Index(self.identifiers(identifier), name=identifier)
         cells = self.cells.set_axis(index)[index != "" if only is None else index.isin(list(only))]
-        table = pd.DataFrame(
-            {name: _one_spelling(typed(cells[name], self.decimal), notes) for name in columns}, cells.index
-        )
+        table = pd.DataFrame({name: self._typed(cells[name], notes) for name in columns}, cells.index)
         if table.index.is_unique:
             return table
         repeated = table.index[table.index.duplicated()].unique()
@@ -98,6 +138,12 @@ class ClinicalTable:
             )
         notes.append(f"Repeated rows of {len(repeated)} patient(s) were merged: {listed(repeated)}.")
         return rows.first()
+
+    def _typed(self, cells: pd.Series, notes: list[str]) -> pd.Series:
+        column = typed(cells, self.decimal)
+        if cells.name in self.levels:
+            return as_levels(cells, column, self.levels[cells.name])
+        return one_spelling(column, notes)
 
     def _merge_gdc_rows(self, table: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
         """GDC writes a row for each treatment of each diagnosis, recurrences and earlier cancers included."""
@@ -129,7 +175,7 @@ def read_clinical(source: Source, *, identifier: str | None = None) -> pd.DataFr
         Indexed by the identifier. The portals' words for a missing value become NaN.
     """
     table = load_clinical(source)
-    identifier = table.identifier_candidates()[0] if identifier is None else table.column(identifier)
+    identifier = next(iter(table.identifier_candidates())) if identifier is None else table.column(identifier)
     notes: list[str] = []
     if unnamed := table.identifiers(identifier).count(""):
         notes.append(f"{unnamed} row(s) with no {identifier} were left out.")
@@ -139,6 +185,11 @@ def read_clinical(source: Source, *, identifier: str | None = None) -> pd.DataFr
     return clinical
 
 
+def named_obs(adata: Any) -> pd.DataFrame:
+    """AnnData's names are identifiers, even where they are its default of row numbers."""
+    return adata.obs.rename_axis("obs_names")
+
+
 def load_clinical(source: Source) -> ClinicalTable:
     if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".h5ad":
         with reading(Path(source)):
@@ -146,9 +197,9 @@ def load_clinical(source: Source) -> ClinicalTable:
 
             backed = anndata.read_h5ad(source, backed="r")
             backed.file.close()
-        return ClinicalTable(Path(source).name, load_clinical(backed.obs).cells, ".")
+        return ClinicalTable(Path(source).name, load_clinical(named_obs(backed)).cells, ".")
     table = load_table(source)
-    if any(row[0] == "!Sample_geo_accession" for row in table.preamble):
+    if any(row[0] == GEO_SAMPLES for row in table.preamble):
         table = _geo_characteristics(table)
     if table.body.empty:
         raise ValueError(f"{table.name} has a header but no rows of patients.")
@@ -165,7 +216,7 @@ def load_clinical(source: Source) -> ClinicalTable:
 
 
 def _geo_characteristics(table: Table) -> Table:
-    samples = next(row[1:] for row in table.preamble if row[0] == "!Sample_geo_accession")
+    samples = next(row[1:] for row in table.preamble if row[0] == GEO_SAMPLES)
     records = [{"geo_accession": sample} for sample in samples]
     for heading, *cells in table.preamble:
         for record, cell in zip(records, cells, strict=False):
@@ -178,20 +229,3 @@ def _geo_characteristics(table: Table) -> Table:
     frame = pd.DataFrame(records, dtype=object).fillna("")
     decimal = decimal_mark(pd.unique(frame.to_numpy().ravel()))
     return Table(table.name, list(frame.columns), frame.set_axis(range(frame.shape[1]), axis=1), decimal)
-
-
-def _one_spelling(column: pd.Series, notes: list[str]) -> pd.Series:
-    """Merge levels such as Female and FEMALE. Short codes, such as the genotypes Aa and aa, stay apart."""
-    if column.dtype != object:
-        return column
-    counts = Counter(cell for cell in column.tolist() if isinstance(cell, str) and len(cell) > 2)
-    usual: dict[str, str] = {}
-    renamed = {}
-    for level in sorted(counts, key=lambda level: (-counts[level], level)):
-        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
-        if (spelling := usual.setdefault(key, level)) != level:
-            renamed[level] = spelling
-    if not renamed:
-        return column
-    notes.append(f"In {column.name}, {listed([f'{old} was read as {new}' for old, new in renamed.items()])}.")
-    return column.map(lambda cell: renamed.get(cell, cell))

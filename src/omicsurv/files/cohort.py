@@ -1,6 +1,5 @@
 """Joining an expression matrix to a clinical table, by identifier."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,26 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS
-from omicsurv.files.clinical import PATIENT_HEADINGS, ClinicalTable, load_clinical
+from omicsurv.files.clinical import ClinicalTable, load_clinical
 from omicsurv.files.endpoints import Endpoint, find_endpoint
-from omicsurv.files.expression import Matrix, guess_orientation, load_matrix, samples_by_genes
-from omicsurv.files.identifiers import (
-    is_wanted_tissue,
-    loose_keys,
-    match_identifiers,
-    parse_barcode,
-    preference,
-)
+from omicsurv.files.expression import guess_orientation, samples_by_genes
+from omicsurv.files.identifiers import loose_keys, match_identifiers
+from omicsurv.files.join_keys import find_join_key
+from omicsurv.files.leaks import refuse_outcome_copies, refuse_shared_names
+from omicsurv.files.matrix import load_matrix
+from omicsurv.files.selection import Selection
 from omicsurv.files.tables import Source
 from omicsurv.foundations.columns import CLINICAL_COLUMNS
 from omicsurv.foundations.errors import listed, notify
+from omicsurv.foundations.gene_columns import gene_positions
 from omicsurv.foundations.outcome import make_outcome
-
-# The column of the joined rows that names each sample's patient. No heading can clash with it.
-_PATIENT = 0
-_TISSUE_HEADINGS = ("sampletype", "tissuetype", "tissue")
-_NORMAL_TISSUE = re.compile(r"\b(normal|non[- ]?tumou?r(al|ous)?|healthy)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -40,36 +32,6 @@ class Cohort:
     notes: list[str]
     left_out: pd.Series
     clinical_headings: list[str]
-
-
-class _Selection:
-    """The samples still in the cohort, and why each of the others is not."""
-
-    def __init__(self, samples: pd.Index, notes: list[str]) -> None:
-        self.samples, self.notes = samples, notes
-        self.left_out: dict[str, str] = {}
-
-    def drop(self, faulty: Any, reason: str) -> None:
-        dropped = self.samples[np.asarray(faulty, dtype=bool)]
-        if len(dropped) == len(self.samples):
-            raise ValueError(f"No sample is left: the last {len(dropped)} were dropped ({reason}).")
-        if len(dropped):
-            self.notes.append(f"{len(dropped)} sample(s) were left out ({reason}): {listed(dropped)}.")
-            self.left_out |= dict.fromkeys(dropped, reason)
-            self.samples = self.samples.drop(dropped)
-
-    def keep_tissues(self, tissues: Collection[str] | None) -> None:
-        reason = "normal tissue" if tissues is None else "another tissue"
-        if tissues is not None:
-            tissues = [f"{code:0>2}" for code in ([tissues] if isinstance(tissues, str) else tissues)]
-        self.drop([not is_wanted_tissue(sample, tissues) for sample in self.samples], reason)
-
-    def keep_one_each(self, patients: Mapping[str, str]) -> None:
-        chosen: dict[str, str] = {}
-        for sample in sorted(self.samples, key=preference):
-            barcode = parse_barcode(sample)
-            chosen.setdefault(barcode.patient if barcode else patients.get(sample, sample), sample)
-        self.drop(~self.samples.isin(list(chosen.values())), "a further sample of the same patient")
 
 
 def read_cohort(
@@ -134,13 +96,14 @@ def assemble_cohort(
     if leaked := [name for name, column in wanted.items() if column in endpoint.columns]:
         raise ValueError(f"Column(s) {listed(leaked)} are the outcome, so they cannot also predict it.")
     genes, rows, chosen = _join(expression, table, wanted, endpoint.columns, sample_map, tissues)
-    times, status = endpoint.values(rows, table.decimal, event_value)
+    times, status = endpoint.values(rows, table.decimal, event_value, chosen.notes)
     outcome = pd.DataFrame({"time": times, "status": status}, rows.index)
     chosen.drop(outcome["status"][chosen.samples].isna(), "no status")
     chosen.drop(~np.isfinite(outcome["time"][chosen.samples]), "no time")
     chosen.drop(outcome["time"][chosen.samples] < 0, "negative time")
     X = _finish(genes, rows, wanted, chosen)
     y = make_outcome(outcome["time"][X.index], outcome["status"][X.index])
+    refuse_outcome_copies(genes, X.index, y)
     left_out = pd.Series(chosen.left_out, name="reason", dtype=object).rename_axis("sample")
     return Cohort(X, y, endpoint, chosen.notes, left_out, list(table.cells.columns))
 
@@ -148,23 +111,43 @@ def assemble_cohort(
 def read_new_patients(
     expression: Source,
     clinical: Source | None,
-    genes: Collection[str],
-    columns: Sequence[str],
+    genes: pd.Index,
+    columns: Mapping[str, list[Any] | None],
     sample_map: Mapping[str, str] | None = None,
     tissues: Collection[str] | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """X for prediction, chosen as `read_cohort` would but with no need of an outcome; and the notes."""
+    """X for prediction, chosen as `read_cohort` would but with no need of an outcome; and the notes.
+
+    `genes` and `columns`, each with its levels, are a model's. X takes their spelling.
+    """
     if clinical is not None:
         table = load_clinical(clinical)
-        wanted = _wanted_columns(table, columns)
+        wanted = _wanted_columns(table, list(columns))
+        text_levels = {
+            wanted[name]: levels
+            for name, levels in columns.items()
+            if levels and all(isinstance(level, str) for level in levels)
+        }
+        table = replace(table, levels=text_levels)
         values, rows, chosen = _join(expression, table, wanted, [], sample_map, tissues)
-        return _finish(values, rows, wanted, chosen), chosen.notes
-    notes: list[str] = []
-    matrix = load_matrix(expression)
-    values = samples_by_genes(matrix, guess_orientation(matrix, notes, genes), notes)
-    chosen = _Selection(values.index, notes)
-    chosen.keep_tissues(tissues)
-    return _finish(values, pd.DataFrame(index=values.index), {}, chosen), notes
+    else:
+        notes: list[str] = []
+        matrix = load_matrix(expression)
+        values = samples_by_genes(matrix, guess_orientation(matrix, notes, genes), notes)
+        wanted, rows, chosen = {}, pd.DataFrame(), Selection(values.index, sample_map or {}, notes)
+        chosen.keep_tissues(tissues)
+    values.columns = _as_genes(values.columns, genes, chosen.notes)
+    return _finish(values, rows, wanted, chosen), chosen.notes
+
+
+def _as_genes(names: pd.Index, genes: pd.Index, notes: list[str]) -> pd.Index:
+    """Another release of Ensembl gives the same genes other versions."""
+    found = pd.Series(genes, gene_positions(names, genes))
+    found = found[(found.index >= 0) & ~found.index.duplicated(keep=False)]
+    renamed = {old: new for old, new in zip(names[found.index], found, strict=True) if old != new}
+    if versions := [f"{old} as {new}" for old, new in renamed.items() if old != str(new)]:
+        notes.append(f"{len(versions)} gene(s) were matched apart from their version: {listed(versions, 2)}.")
+    return pd.Index([renamed.get(name, name) for name in names])
 
 
 def _wanted_columns(table: ClinicalTable, columns: Sequence[str] | None) -> dict[str, str]:
@@ -179,13 +162,13 @@ def _join(
     outcome_columns: list[str],
     sample_map: Mapping[str, str] | None,
     tissues: Collection[str] | None,
-) -> tuple[pd.DataFrame, pd.DataFrame, _Selection]:
+) -> tuple[pd.DataFrame, pd.DataFrame, Selection]:
     """All samples' genes; the clinical row of each sample that has one; and those samples."""
     notes: list[str] = []
     aliases = {} if sample_map is None else {str(key): str(name) for key, name in sample_map.items()}
-    matrix, genes_in, identifier = _find_identifiers(load_matrix(expression), table, aliases)
+    matrix, genes_in, identifier, *_ = find_join_key(load_matrix(expression), table, aliases, notes)
     genes = samples_by_genes(matrix, genes_in, notes)
-    chosen = _Selection(genes.index, notes)
+    chosen = Selection(genes.index, aliases, notes)
     chosen.keep_tissues(tissues)
 
     known = list(dict.fromkeys(filter(None, table.identifiers(identifier))))
@@ -199,84 +182,16 @@ def _join(
     rows = table.by_patient(identifier, used, notes, only=matched).loc[matched].set_axis(chosen.samples)
     first_rows = table.cells.set_axis(table.identifiers(identifier))
     cells = first_rows[~first_rows.index.duplicated()].loc[matched].set_axis(chosen.samples)
-    _refuse_shared_names(genes, cells, {*wanted, *used}, matrix.name, table.name)
-    rows[_PATIENT] = _patients(table, cells, matched)
-    for name in table.headed(*_TISSUE_HEADINGS) if tissues is None else ():
-        normal = [bool(_NORMAL_TISSUE.search(str(cell))) for cell in cells[name][chosen.samples]]
-        if not all(normal):
-            chosen.drop(normal, f"normal tissue, by {name}")
+    covariates, files = {*wanted, *wanted.values()}, (matrix.name, table.name)
+    refuse_shared_names(genes, cells, table.decimal, covariates, outcome_columns, files)
+    chosen.describe(table, cells, matched)
+    if tissues is None:
+        chosen.drop_normal_tissue()
     return genes, rows, chosen
 
 
-def _patients(table: ClinicalTable, cells: pd.DataFrame, matched: list[str]) -> list[str]:
-    for name in table.headed(*PATIENT_HEADINGS):
-        column = cells[name].astype(str).str.strip()
-        # A column with few values, such as yes and no, names nobody.
-        if 4 * column.nunique() > len(column):
-            blank = column.isin(MISSING_WORDS) | cells[name].isna()
-            return [
-                row if absent else f"patient {cell}"
-                for row, cell, absent in zip(matched, column, blank, strict=True)
-            ]
-    return matched
-
-
-def _find_identifiers(
-    matrix: Matrix, table: ClinicalTable, aliases: dict[str, str]
-) -> tuple[Matrix, str, str]:
-    """The side of the matrix and the clinical column that share the most identifiers."""
-    candidates = {name: loose_keys(set(table.identifiers(name))) for name in table.identifier_candidates()}
-    sides = [(matrix, "rows", matrix.column_names)] if matrix.genes_in != "columns" else []
-    for label in matrix.labels if matrix.genes_in != "rows" else ():
-        others = [other for other in matrix.labels if other is not label]
-        sides.append((replace(matrix, labels=[label, *others]), "columns", label[1]))
-    best: dict[str, tuple[float, Matrix, str]] = {}
-    for oriented, genes_in, names in sides:
-        # A spread of names tells as much as all of them, and a side may hold 450,000 genes.
-        step = 1 + len(names) // 5000 if len(names) > 10 * len(table.cells) else 1
-        keys = loose_keys(aliases.get(name, name) for name in names[::step])
-        for identifier, known in candidates.items():
-            if (shared := len(keys & known) * step) > best.get(genes_in, (0,))[0]:
-                best[genes_in] = (shared, oriented, identifier)
-    if not best:
-        first = next(iter(candidates))
-        raise ValueError(
-            f"No identifier is in both files. {matrix.name} has columns {listed(matrix.column_names, 3)} and "
-            f"rows {listed(matrix.row_names, 3)}; {table.name} has {listed(table.identifiers(first), 3)} "
-            f"under {first!r}. If they name the same patients, pair them with sample_map= (--sample-map)."
-        )
-    genes_in = max(best, key=lambda side: best[side][0])
-    if len(best) == 2 and 2 * min(shared for shared, _, _ in best.values()) > best[genes_in][0]:
-        # Numbered patients can match numbered genes; then only a heading can tell.
-        doubts: list[str] = []
-        genes_in = guess_orientation(matrix, doubts)
-        if doubts:
-            raise ValueError(
-                f"Both the rows and the columns of {matrix.name} match the patients' identifiers. "
-                "Head its first column 'gene' or 'patient', to say which it holds."
-            )
-    return best[genes_in][1], genes_in, best[genes_in][2]
-
-
-def _refuse_shared_names(
-    genes: pd.DataFrame, cells: pd.DataFrame, used: set[str], expression: str, clinical: str
-) -> None:
-    """A clinical column that is also in the expression file would be taken for a gene."""
-
-    def is_copy(name: str) -> bool:
-        numbers = pd.to_numeric(cells[name], errors="coerce").to_numpy(dtype=float)
-        return bool(np.allclose(numbers, genes[name][cells.index], equal_nan=True))
-
-    names = dict.fromkeys([*sorted(used), *cells.columns])
-    if shared := [name for name in names if name in genes.columns and (name in used or is_copy(name))]:
-        raise ValueError(
-            f"{listed(shared)} is the name of both a gene in {expression} and a column in {clinical}. "
-            "Remove or rename one of them."
-        )
-
-
 def _finish(
-    genes: pd.DataFrame, rows: pd.DataFrame, wanted: dict[str, str], chosen: _Selection
+    genes: pd.DataFrame, rows: pd.DataFrame, wanted: dict[str, str], chosen: Selection
 ) -> pd.DataFrame:
     for name, column in wanted.items():
         chosen.drop(rows[column][chosen.samples].isna(), f"no {name}")
@@ -284,7 +199,7 @@ def _finish(
     suspects = genes.index[np.isnan(values[:, 0])].intersection(chosen.samples)
     blank = suspects[np.isnan(values[genes.index.get_indexer(suspects)]).all(axis=1)]
     chosen.drop(chosen.samples.isin(blank), "no expression values")
-    chosen.keep_one_each(rows[_PATIENT].to_dict() if _PATIENT in rows else {})
+    chosen.keep_one_each()
     if len(chosen.samples) < len(genes):
         values = values[genes.index.get_indexer(chosen.samples)]
     X = pd.DataFrame(values, chosen.samples, genes.columns, copy=False)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicsurv.files.cells import parse_numbers, simplified, why_not_a_number
-from omicsurv.files.clinical import FOLLOW_UP_HEADINGS, ClinicalTable
+from omicsurv.files.clinical import FOLLOW_UP_HEADINGS, TIME_WORDS, ClinicalTable
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.errors import listed
 from omicsurv.foundations.outcome import parse_status
@@ -17,7 +17,6 @@ _UNITS = ("days", "months", "years", "weeks")
 _TIME_ENDINGS = (*_UNITS, "time", *(f"time{unit}" for unit in _UNITS))
 _EVENT_ENDINGS = ("status", "event", "ind", "")
 _OVERALL = ("os", "overallsurvival")
-_UNKNOWN = {"unknown", "notavailable", "notapplicable", "missing"}
 
 
 def _names(stems: tuple[str, ...], endings: tuple[str, ...]) -> list[str]:
@@ -53,9 +52,13 @@ class Endpoint:
         others = f" for deaths and from {last_seen} for the others" if last_seen else ""
         return f"Time was taken from the column {self.time!r}{others}, and the event from {self.event!r}."
 
-    def values(self, table: pd.DataFrame, decimal: str | None, event_value: Any) -> tuple[Floats, Floats]:
+    def values(
+        self, table: pd.DataFrame, decimal: str | None, event_value: Any, notes: list[str]
+    ) -> tuple[Floats, Floats]:
         """Times and statuses, NaN where missing."""
-        status = parse_status(_known(table[self.event]), event_value)
+        status = parse_status(table[self.event], event_value)
+        if len(censored := table[self.event][status == 0].unique()) > 1:
+            notes.append(f"These statuses were taken as censored: {listed(censored, 20)}.")
         time = _times(table[self.time], decimal)
         if self.follow_up:
             last_seen = np.fmax.reduce([_times(table[name], decimal) for name in self.follow_up])
@@ -82,7 +85,7 @@ def find_endpoint(table: ClinicalTable, time: str | None, event: str | None) -> 
             return Endpoint(table.column(t), table.column(e), follow_up * (t in deaths), _unit(table, t))
     if time and time == event:
         raise ValueError(f"Column {time!r} cannot be both the time and the event.")
-    times = _containing(table, "time|days|months|years|surv|follow|duration")
+    times = _containing(table, TIME_WORDS)
     events = _containing(table, "status|event|dead|death|died|vital|cens|relapse|recur")
     raise ValueError(
         f"Name the time and event columns of {table.name}, with time= and event= (--time and --event in "
@@ -116,14 +119,8 @@ def _unit(table: ClinicalTable, time: str) -> str | None:
     return next((unit for unit in _UNITS if unit in name or unit in stated), None)
 
 
-def _known(column: pd.Series) -> pd.Series:
-    if column.dtype.kind != "O":
-        return column
-    return column.mask(np.array([simplified(cell) in _UNKNOWN for cell in column.tolist()], dtype=bool))
-
-
 def _times(column: pd.Series, decimal: str | None) -> Floats:
-    times, is_text = parse_numbers(_known(column), decimal)
+    times, is_text = parse_numbers(column, decimal)
     if is_text.any():
         raise ValueError(
             f"The time {column.name!r} is unreadable for patient(s) {listed(column.index[is_text])}: "

@@ -13,6 +13,7 @@ from omicsurv.foundations.columns import MAX_COLUMNS
 MAX_LINE_CHARACTERS = 100_000_000
 COMMENT_MARKS = ("#", "!", "```")
 GCT_VERSIONS = ("#1.2", "#1.3")
+GEO_SAMPLES = "!Sample_geo_accession"
 _MAX_HEAD_LINES = 5000
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 60, 1_000_000
 
@@ -25,6 +26,11 @@ class Layout:
     first_rows: list[list[str]]
     lines_before_data: int
     padded: bool
+
+    def seek_data(self, stream: TextIO) -> None:
+        stream.seek(0)
+        for _ in range(self.lines_before_data):
+            stream.readline()
 
 
 def find_layout(stream: TextIO) -> Layout:

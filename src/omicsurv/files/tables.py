@@ -9,7 +9,7 @@ import os
 import re
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,8 +17,9 @@ from typing import Any, TextIO, TypeAlias
 
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark
-from omicsurv.files.table_layout import COMMENT_MARKS, Layout, find_layout
+from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark, heads_identifiers
+from omicsurv.files.damaged_rows import refuse_shifted_rows, refuse_short_rows, refuse_stray_quotes
+from omicsurv.files.table_layout import COMMENT_MARKS, GEO_SAMPLES, Layout, find_layout
 from omicsurv.foundations.columns import MAX_COLUMNS, MAX_VALUES
 from omicsurv.foundations.errors import listed, notify
 
@@ -41,6 +42,7 @@ class Table:
     body: pd.DataFrame
     decimal: str | None = "."
     preamble: list[list[str]] = field(default_factory=list)
+    footer: list[str] = field(default_factory=list)
 
 
 def load_table(source: Source, is_label: Callable[[str], bool] | None = None) -> Table:
@@ -119,10 +121,13 @@ def _from_text(
     stream: TextIO, name: str, is_label: Callable[[str], bool] | None, numbers_are_typed: bool = False
 ) -> Table:
     layout = find_layout(stream)
+    if is_label is None and any(row[0] == GEO_SAMPLES for row in layout.preamble):
+        # A series matrix has its clinical table above the header.
+        return Table(name, layout.header, pd.DataFrame(), preamble=layout.preamble)
     width = len(layout.header)
     step = 1 + width * len(layout.first_rows) // _CELLS_FOR_DECIMAL
-    sample = (cell for row in layout.first_rows for cell in row[::step])
-    decimal = "." if numbers_are_typed else decimal_mark(sample, layout.separator)
+    is_name = is_label or heads_identifiers
+    decimal = "." if numbers_are_typed else _decimal_mark(layout, layout.first_rows, is_name, step)
     if is_label is None or decimal is None:
         options: dict[str, Any] = {"dtype": object, "na_filter": False}
         text_columns = list(range(width))
@@ -139,26 +144,39 @@ def _from_text(
     body = _parse(stream, layout, options)
     for j in text_columns:
         body[j] = pd.Series(as_text(body[j]), dtype=object)
+        refuse_stray_quotes(stream, layout, body[j].tolist())
     body = _without_empty_rows(body)
-    if is_label is not None and layout.header[-1] and (body[width - 1] == "").any():
-        _refuse_short_rows(stream, layout)
+    body, footer = (body, []) if is_label is None else _without_footer(body)
+    if layout.header[-1] and (body[width - 1] == "").any():
+        if is_label is None:
+            refuse_shifted_rows(stream, layout)
+        else:
+            refuse_short_rows(stream, layout, footer)
     if is_label is None and not numbers_are_typed and len(body) > len(layout.first_rows):
         # The first rows may hold only whole numbers.
-        cells = body.iloc[:: 1 + body.size // 200_000].to_numpy().ravel()
-        decimal = decimal_mark(pd.unique(cells), layout.separator)
-    return Table(name, layout.header, body, decimal, layout.preamble)
+        decimal = _decimal_mark(layout, body.iloc[:: 1 + body.size // 200_000].to_numpy().tolist(), is_name)
+    return Table(name, layout.header, body, decimal, layout.preamble, footer)
 
 
-def _seek_data(stream: TextIO, layout: Layout) -> None:
-    stream.seek(0)
-    for _ in range(layout.lines_before_data):
-        stream.readline()
+def _decimal_mark(
+    layout: Layout, rows: Sequence[Sequence[str]], is_name: Callable[[str], bool], step: int = 1
+) -> str | None:
+    """Identifiers have no vote: patient 385 does not make 4.047 a number in the thousands."""
+    header = layout.header
+    columns = [
+        j
+        for j in range(0, len(header), step)
+        if not is_name(header[j])
+        and not ((j == 0 or not header[j - 1]) and all(row[j].isdecimal() for row in rows if j < len(row)))
+    ]
+    cells = (row[j] for row in rows for j in columns if j < len(row))
+    return decimal_mark(set(cells), layout.separator)
 
 
 def _parse(stream: TextIO, layout: Layout, options: dict[str, Any]) -> pd.DataFrame:
     width = len(layout.header)
     max_rows = min(MAX_COLUMNS, MAX_VALUES // width)
-    _seek_data(stream, layout)
+    layout.seek_data(stream)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
@@ -176,6 +194,8 @@ def _parse(stream: TextIO, layout: Layout, options: dict[str, Any]) -> pd.DataFr
     except pd.errors.ParserError as error:
         # pandas counts lines from the first that it was given.
         message = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + layout.lines_before_data), str(error))
+        if quote := re.search(r"EOF inside string starting at row (\d+)", message):
+            message = f"a quote on line {int(quote[1]) + layout.lines_before_data + 1} is never closed"
         raise ValueError(message.rpartition("C error: ")[2]) from error
     if not isinstance(body.index, pd.RangeIndex):
         raise ValueError(f"the row below its header has more than the header's {width} fields")
@@ -193,11 +213,16 @@ def _without_empty_rows(body: pd.DataFrame) -> pd.DataFrame:
     return body.drop(index=empty).reset_index(drop=True) if len(empty) else body
 
 
-def _refuse_short_rows(stream: TextIO, layout: Layout) -> None:
-    """pandas pads a short row, which would hide a cut-off download or values moved to other patients."""
-    _seek_data(stream, layout)
-    for number, line in enumerate(stream, layout.lines_before_data + 1):
-        fields = line.count(layout.separator) + 1
-        is_row = line.strip(f"\n {layout.separator}") and not line.startswith(COMMENT_MARKS)
-        if fields < len(layout.header) and is_row and line.count('"') % 2 == 0:
-            raise ValueError(f"line {number} has {fields} fields, but the header has {len(layout.header)}")
+def _without_footer(body: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Last rows with no values and more words than any name. A download cut after a name has no more."""
+    end, last = len(body), body[body.shape[1] - 1]
+    while (
+        end and not last.iloc[end - 1] and all(pd.isna(cell) or cell == "" for cell in body.iloc[end - 1, 1:])
+    ):
+        end -= 1
+    if end in (0, len(body)):
+        return body, []
+    names = body[0].tolist()
+    most = max(len(name.split()) for name in names[:end])
+    start = next((i for i in range(end, len(names)) if len(names[i].split()) > most), len(names))
+    return body.iloc[:start], names[start:]
