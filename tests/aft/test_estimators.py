@@ -148,3 +148,11 @@ def test_events_that_are_fitted_exactly_have_no_errors(model):
 def test_cohorts_that_cannot_be_fitted_are_refused(model, spoil, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*spoil(*reference_cohort("small")))
+
+
+def test_a_value_too_wild_to_fit_is_refused(model):
+    X, y = reference_cohort("small")
+    patient = X.index[~y["event"]][0]
+    X.loc[patient, "x1"] = 1e12
+    with pytest.raises(ValueError, match=rf"'x1' is 1e\+12 for patient {patient}"):
+        model.fit(X, y)

@@ -93,3 +93,13 @@ def test_a_large_cohort_gives_the_true_slopes(method):
     assert model.converged_
     assert pd.Series([-0.03, -0.5], table.index).between(table["lower"], table["upper"]).all()
     assert (table["se"] < [0.002, 0.04]).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_level_of_three_patients_holds_the_level_of_both_tests(method):
+    generator, p = np.random.default_rng(0), []
+    for _ in range(200):
+        X = np.column_stack([generator.standard_normal(100), np.arange(100) < 3])
+        model = osv.SemiparametricAFT(method).fit(X, osv.make_outcome(generator.weibull(1.4, 100), [1] * 100))
+        p.append([model.summary()["p"].iloc[1], model.global_p_])
+    assert (np.mean(np.less(p, 0.05), axis=0) <= 0.08).all()

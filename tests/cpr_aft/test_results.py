@@ -157,3 +157,22 @@ def test_saved_model_predicts_the_same(fitted, tmp_path):
     loaded = osv.load(tmp_path / "model.npz")
     assert_array_equal(loaded.predict_time(X[:9]), model.predict_time(X[:9]))
     assert loaded.summary().equals(model.summary())
+
+
+def test_copies_of_a_patient_share_a_fold(cohort):
+    X, y = cohort(100)
+    rows = np.r_[:100, :20]
+    folds = osv.ACPRAFT(covariates=["age"]).fit(X.iloc[rows], y[rows]).held_out_["fold"].to_numpy()
+    assert_array_equal(folds[100:], folds[:20])
+    assert np.bincount(folds[:100]).tolist() == [20] * 5
+
+
+def test_the_bootstrap_of_a_useless_index_agrees_with_the_summary():
+    rng = np.random.default_rng(0)
+    cohorts = (
+        (rng.standard_normal((150, 50)), osv.make_outcome(rng.random(150), [1] * 150)) for _ in range(9)
+    )
+    model, X, y = next((fit, X, y) for X, y in cohorts if (fit := osv.ACPRAFT().fit(X, y)).slope_ == 0)
+    row = osv.bootstrap(model, X, y, n_resamples=300, refit="survival", random_state=0).summary().iloc[-1]
+    assert (row["lower"], row["p"]) == (0, 1)
+    assert row["upper"] == pytest.approx(model.summary()["upper"].iloc[-1], rel=0.3)

@@ -138,3 +138,51 @@ def test_bad_settings_are_refused_by_name(settings):
     cohort = index_design("proportional", 50, random_state=0)
     with pytest.raises(ValueError, match=next(iter(settings))):
         osv.IndexSurvival(**settings).fit(cohort.X, cohort.y)
+
+
+def cohort_driven_by(x, time, rng):
+    limit = rng.uniform(0, 2, len(time))
+    return x, osv.make_outcome(np.minimum(time, limit), time <= limit)
+
+
+@pytest.mark.parametrize("n_terms", [2, 3, 4])
+def test_few_terms_do_not_make_a_second_index_free(n_terms):
+    rng, chosen = np.random.default_rng(n_terms), []
+    for x in rng.standard_normal((20, 300, n_terms)):
+        cohort = cohort_driven_by(x, rng.exponential(size=300) * np.exp(-0.7 * x[:, 0]), rng)
+        chosen.append(osv.IndexSurvival().fit(*cohort).n_indices_)
+    assert chosen.count(1) >= 18
+
+
+@pytest.mark.parametrize("hazards", ["proportional", "crossing"])
+@pytest.mark.parametrize("share", [0.15, 0.4])
+def test_noise_stays_insignificant_beside_a_binary_cause(hazards, share):
+    rng, tables = np.random.default_rng(0), []
+    for x in rng.standard_normal((60, 1000, 5)):
+        x[:, 0], noise = rng.random(1000) < share, rng.exponential(size=1000)
+        time = (
+            noise / (1 + 2.5 * x[:, 0]) if hazards == "proportional" else noise ** (0.6 + 1.4 * x[:, 0]) / 2
+        )
+        tables.append(osv.IndexSurvival().fit(*cohort_driven_by(x, time, rng)).summary()[1:])
+    noise_terms = pd.concat(tables)
+    assert (noise_terms["p"] < 0.05).mean() <= 0.08
+    assert noise_terms["coef"].std() < 0.1
+
+
+def test_a_small_stratum_of_high_risk_keeps_its_own_curve():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((640, 3))).assign(group=np.repeat(["common", "rare"], [600, 40]))
+    rare = (X["group"] == "rare").to_numpy()
+    time = rng.exponential(size=640) / np.where(rare, 2, 0.08) * np.exp(-0.5 * X[0].to_numpy())
+    model = osv.IndexSurvival(strata="group").fit(X, osv.make_outcome(np.minimum(time, 5), time < 5))
+    times = np.array([0.5, 1, 2, 4])
+    predicted = model.predict_survival_function(X[rare], times, return_array=True).mean(axis=0)
+    assert_allclose(predicted, (time[rare, None] > times).mean(axis=0), atol=0.04)
+
+
+def test_a_level_with_no_event_has_its_error_withheld():
+    cohort = index_design("proportional", random_state=0)
+    X = cohort.X.assign(rare=np.isin(np.arange(500), np.flatnonzero(~cohort.y["event"])[:5]))
+    with pytest.warns(UserWarning, match="do not determine rare"):
+        table = osv.IndexSurvival().fit(X, cohort.y).summary()
+    assert table[["se", "lower", "upper", "p"]].isna().sum(axis=1).tolist() == [0, 0, 0, 0, 0, 4]

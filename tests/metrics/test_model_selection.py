@@ -82,3 +82,17 @@ def test_bad_settings_are_refused():
         cross_val_score(osv.ParametricAFT(), X, y, cv=metrics.BalancedShuffleSplit(test_size=0.001))
     with pytest.raises(ValueError, match="not a column"):
         next(metrics.BalancedKFold(strata="site").split(X, y))
+
+
+@pytest.mark.parametrize("splitter", SPLITTERS)
+def test_copies_of_a_patient_stay_together(splitter):
+    X, y = cohort_with_sites()
+    rows = np.r_[:150, :30, :10]
+    for train, test in splitter.split(X.iloc[rows], y[rows]):
+        assert len(train) + len(test) == len(rows)
+        assert not set(rows[train]) & set(rows[test])
+
+
+def test_patients_who_are_alike_by_chance_are_split():
+    X, y = pd.DataFrame({"arm": [0, 1] * 30}), osv.make_outcome([1, 2, 5] * 20, [1, 1, 0] * 20)
+    assert [len(test) for _, test in metrics.BalancedKFold(5).split(X, y)] == [12] * 5

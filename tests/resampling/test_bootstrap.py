@@ -84,6 +84,22 @@ def test_failed_replicates_are_counted_and_end_nothing(cohort):
     assert np.isfinite(result.summary()).all(axis=None)
 
 
+@pytest.mark.parametrize("estimator", [osv.IndexSurvival(), osv.SemiparametricAFT(), osv.ParametricAFT()])
+@pytest.mark.parametrize(("level", "withheld"), [("z", ["site=z"]), ("a", ["site=m", "site=n"])])
+def test_a_rare_level_fails_no_replicate_and_gets_no_interval(cohort, estimator, level, withheld):
+    site = np.resize(["m", "n"], 300)
+    site[np.flatnonzero(cohort.y["event"])[:2]] = level
+    with pytest.warns(UserWarning, match="too few events to resample"):
+        result = osv.bootstrap(
+            estimator, cohort.X.assign(site=site), cohort.y, n_resamples=60, random_state=0
+        )
+    table = result.summary()
+    assert "failed" not in result.status_counts
+    assert table.index[table[["lower", "upper", "p"]].isna().any(axis=1)].tolist() == withheld
+    plain = osv.bootstrap(estimator, cohort.X, cohort.y, n_resamples=60, random_state=0).summary()
+    assert_allclose(table["se"][:5], plain["se"], rtol=0.35)
+
+
 def test_progress_goes_to_stderr(model, cohort, capsys):
     osv.bootstrap(model, cohort.X, cohort.y, n_resamples=5, progress=True)
     captured = capsys.readouterr()

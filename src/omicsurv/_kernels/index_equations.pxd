@@ -4,7 +4,8 @@ from libc.stdint cimport int64_t
 cdef class IndexEquations:
     cdef readonly int64_t n, p, d, events
     cdef readonly double index_width, mean_width
-    cdef bint published, exact
+    cdef readonly bint published
+    cdef bint exact
     cdef int threads
     cdef const double[:, ::1] covariates
     cdef int64_t[::1] row, event_at, risk_start, risk_stop

@@ -19,7 +19,8 @@ import numpy as np
 from omicsurv._kernels.threads import thread_count
 
 # A stratum's regression on the index is drawn to the cohort's by this many patients.
-cdef double COHORT_PATIENTS = 10.0
+cdef double PRIOR_PATIENTS = 10.0
+COHORT_PATIENTS = PRIOR_PATIENTS
 
 
 cdef class IndexEquations:
@@ -157,7 +158,7 @@ cdef class IndexEquations:
             for a in range(i, j + 1):
                 mean += self.weight[a] * self.index[a, 0] / size
             for c in range(p):
-                own[c] = COHORT_PATIENTS * directions[c]
+                own[c] = PRIOR_PATIENTS * directions[c]
             for a in range(i, j + 1):
                 row, gap = &self.values[a, 1], self.index[a, 0] - mean
                 for c in range(p):

@@ -27,6 +27,20 @@ def canonical_strata(strata: Ints, row_summary: Floats) -> Ints:
     return np.argsort(order)
 
 
+def originals(row_summary: Floats, outcome: Outcome) -> Ints:
+    """For each patient, the one row that stands for all their copies. Split apart, copies would leak.
+
+    Rows that are equal but differ in outcome are equal by chance, as with a few discrete covariates.
+    """
+    order = np.argsort(row_summary, kind="stable")
+    rising = row_summary[order]
+    is_new = np.append(True, np.diff(rising) > 1e-12 * np.abs(rising[1:]))
+    group = np.cumsum(is_new) - 1
+    first = order[is_new][group]
+    differs = (outcome.time[first] != outcome.time[order]) | (outcome.event[first] != outcome.event[order])
+    return np.where(np.bincount(group, differs)[group] > 0, order, first)[np.argsort(order)]
+
+
 def deal_folds(order: Ints, n_folds: int) -> Ints:
     """Each patient's fold, dealt like cards along `order`, which balances strata, events and times."""
     folds = np.empty(len(order), dtype=np.int64)

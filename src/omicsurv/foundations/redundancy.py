@@ -1,12 +1,13 @@
 """Covariate terms that some set of patients cannot tell apart."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
 
 from omicsurv.foundations.arrays import Bools, Floats, Ints
-from omicsurv.foundations.errors import listed
+from omicsurv.foundations.errors import FitWarning, listed, notify
 
 
 def centre_within(values: Floats, strata: Ints) -> Floats:
@@ -64,7 +65,26 @@ def flat_directions(whitened: Floats, to_coef: Floats) -> tuple[Floats, Bools]:
     `whitened` is terms × these patients, from rows that are orthonormal over the whole cohort.
     `to_coef` takes coefficients on it to those of the terms.
     """
-    centred = whitened - whitened.mean(axis=1, keepdims=True)
+    centred = whitened - whitened[:, :1]
     variances, axes = np.linalg.eigh(centred @ centred.T)
     flat = axes[:, variances < 1e-13]
     return flat, np.linalg.norm(to_coef @ flat, axis=1) > 1e-6 * np.linalg.norm(to_coef, axis=1)
+
+
+def undetermined_terms(whitened: Floats, to_coef: Floats, event: Bools) -> Bools:
+    """The terms that can move together without changing any event's fit."""
+    rows = np.flatnonzero(event)
+    # A few of the events usually fix every term already.
+    for some in (rows[: 20 * len(whitened)], rows):
+        if not (loose := flat_directions(whitened[:, some], to_coef)[1]).any():
+            break
+    return loose
+
+
+def notify_undetermined(terms: list[Any], loose: Bools) -> None:
+    if loose.any():
+        notify(
+            f"The events do not determine {listed(list(compress(terms, loose)))}, as when a group has no "
+            "event. Those estimates may be arbitrary, and their errors are withheld.",
+            FitWarning,
+        )

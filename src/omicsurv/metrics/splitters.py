@@ -11,7 +11,7 @@ from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.clinical_columns import ClinicalColumn
 from omicsurv.foundations.columns import as_frame, column_positions
 from omicsurv.foundations.errors import check_number
-from omicsurv.foundations.folds import canonical_order, deal_folds, seed_from
+from omicsurv.foundations.folds import canonical_order, originals, seed_from
 from omicsurv.foundations.outcome import check_outcome
 
 MAX_SPLITS = 10_000
@@ -26,8 +26,11 @@ class _BalancedSplitter(BaseCrossValidator):
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
-    def _shuffles(self, X: Any, y: Any) -> Iterator[tuple[Ints, np.random.Generator]]:
-        """Endless orders of the patients: by status, then by stratum, and at random within those cells."""
+    def _shuffles(self, X: Any, y: Any) -> Iterator[tuple[Ints, Ints, np.random.Generator]]:
+        """Endless orders of the distinct patients: by status, by stratum, and at random within those cells.
+
+        With each comes the patient that every row is a copy of.
+        """
         frame = as_frame(X)[0]
         outcome = check_outcome(y, frame.index)
         strata = np.zeros(len(frame), dtype=np.int64)
@@ -35,17 +38,20 @@ class _BalancedSplitter(BaseCrossValidator):
             column = frame.iloc[:, position]
             codes = ClinicalColumn.learn(column, categorical=True).codes(column)
             strata = pd.factorize(strata * len(frame) + codes)[0]
-        order = canonical_order(_row_summary(frame), outcome, strata)
+        summary = _row_summary(frame)
+        order, original = canonical_order(summary, outcome, strata), originals(summary, outcome)
+        order = order[original[order] == order]
         event, strata = outcome.event[order], pd.factorize(strata[order])[0]
         generator = np.random.default_rng(seed_from(self.random_state))
         while True:
-            yield order[np.lexsort((generator.random(len(order)), strata, event))], generator
+            yield order[np.lexsort((generator.random(len(order)), strata, event))], original, generator
 
 
 class BalancedShuffleSplit(_BalancedSplitter):
     """Random training and test parts, balanced on events and strata.
 
-    The same patients fall in each part whatever the order of the rows.
+    The same patients fall in each part whatever the order of the rows, and copies of one patient stay
+    together.
 
     Parameters
     ----------
@@ -67,12 +73,13 @@ class BalancedShuffleSplit(_BalancedSplitter):
         check_number("test_size", self.test_size, 0.001, 0.999)
         shuffles = self._shuffles(X, y)
         for _ in range(self.n_splits):
-            order, generator = next(shuffles)
+            order, original, generator = next(shuffles)
             n, held_out = len(order), round(len(order) * self.test_size)
             if not 0 < held_out < n:
                 raise ValueError(f"test_size={self.test_size:g} leaves a part of {n} patient(s) empty.")
             # Evenly spaced picks from a random start give every cell its share, to within one patient.
-            yield order[(np.arange(held_out) * n + generator.integers(n)) // held_out]
+            picks = order[(np.arange(held_out) * n + generator.integers(n)) // held_out]
+            yield np.flatnonzero(np.isin(original, picks))
 
 
 class BalancedKFold(_BalancedSplitter):
@@ -82,10 +89,9 @@ class BalancedKFold(_BalancedSplitter):
         self.n_splits, self.strata, self.random_state = n_splits, strata, random_state
 
     def _iter_test_indices(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[Ints]:
-        order, _ = next(self._shuffles(X, y))
+        order, original, _ = next(self._shuffles(X, y))
         check_number("n_splits", self.n_splits, 2, len(order), whole=True)
-        folds = deal_folds(order, self.n_splits)
-        return (np.flatnonzero(folds == fold) for fold in range(self.n_splits))
+        return (np.flatnonzero(np.isin(original, order[k :: self.n_splits])) for k in range(self.n_splits))
 
 
 def _row_summary(frame: pd.DataFrame) -> Floats:

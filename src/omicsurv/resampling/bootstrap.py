@@ -14,6 +14,7 @@ from omicsurv.foundations.curves import check_times
 from omicsurv.foundations.errors import check_choice, check_number, listed, notify
 from omicsurv.foundations.estimator import Estimator, SurvivalEstimator
 from omicsurv.foundations.folds import seed_from
+from omicsurv.foundations.outcome import check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replicate
 from omicsurv.resampling.bootstrap_result import FAILED, OK, UNCONVERGED, BootstrapResult, CurveReplicates
 from omicsurv.resampling.parallel import run_tasks, thread_limit
@@ -79,7 +80,10 @@ def bootstrap(
         curves = None if curves_for is None else _curve_replicates(model, curves_for, times, n_resamples)
         request = None if curves is None else CurveRequest(curves_for, curves.times)
         plan = model._bootstrap_plan(X, y, refit, request)
-        rare_levels = RareLevels.of(model.columns_.covariate_values(X))
+        event = (
+            check_outcome(y).event if isinstance(model, SurvivalEstimator) else np.full(len(plan.order), True)
+        )
+        rare_levels = RareLevels.of(model.columns_.covariate_values(X), event)
 
     estimates, statuses = np.full((n_resamples, len(plan.estimates)), np.nan), []
     tallies = {name: Tally(table) for name, table in plan.shrunken.items()}
@@ -99,7 +103,7 @@ def bootstrap(
     if failures := [status for status in statuses if status.startswith(FAILED)]:
         notify(f"{len(failures)} of {n_resamples} replicates are left out. The first {failures[0]}")
     if rare := list(compress(model.columns_.terms, misses > MOST_MISSED * n_resamples)):
-        notify(f"Resamples often miss the few patients behind {listed(rare)}, so those get no interval or p.")
+        notify(f"Term(s) {listed(rare)} rest on too few events to resample, so they get no interval or p.")
     replicates = pd.DataFrame(estimates, columns=plan.estimates.index).rename_axis(index="replicate")
     replicates.insert(replicates.shape[1], "status", statuses, allow_duplicates=True)
     return BootstrapResult(

@@ -69,7 +69,7 @@ class BootstrapResult:
         `mad` is scaled to estimate a normal SD. Intervals are the replicates' percentiles, and `p` refers
         `coef / se` to the normal law. For index models, both first divide the replicates by their mean
         cosine with the fit; no `p` is below `global_p_`; and `reference` names a term for each index whose
-        coefficient is fixed at 1, as in the paper's Table 3. A term that rests on so few patients that
+        coefficient is fixed at 1, as in the paper's Table 3. A term that rests on so few events that
         resamples often miss them has no interval or `p`.
         """
         check_level(level)

@@ -1,4 +1,4 @@
-"""Resamples that miss every patient of a rare level, and so cannot be fitted as drawn."""
+"""Resamples that miss every event, or every patient, of a rare level."""
 
 from dataclasses import dataclass
 
@@ -7,34 +7,32 @@ import numpy as np
 from omicsurv.foundations.arrays import Bools, Floats
 from omicsurv.foundations.redundancy import flat_directions
 
-# The patients behind any term have a leverage of 1 between them. A resample misses 20 once in 10⁹ draws.
-_NEVER_ALL_MISSED = 20
-
 
 @dataclass(frozen=True)
 class RareLevels:
-    """The covariates as `flat_directions` takes them."""
+    """The terms that take two values, as `flat_directions` wants them."""
 
     whitened: Floats
     to_coef: Floats
-    at_risk: bool
+    event: Bools
 
     @classmethod
-    def of(cls, covariates: Floats) -> "RareLevels":
-        basis, triangle = np.linalg.qr(covariates - covariates.mean(axis=0))
-        leverage = np.square(basis).sum(axis=1)
-        return cls(basis.T, np.linalg.inv(triangle), leverage.max() > 1 / _NEVER_ALL_MISSED)
+    def of(cls, covariates: Floats, event: Bools) -> "RareLevels":
+        at_ends = (covariates == covariates.min(axis=0)) | (covariates == covariates.max(axis=0))
+        binary = at_ends.all(axis=0)
+        basis, triangle = np.linalg.qr((covariates - covariates.mean(axis=0))[:, binary])
+        return cls(basis.T, np.eye(len(binary))[:, binary] @ np.linalg.inv(triangle), event)
 
     def restore(self, weights: Floats) -> Bools:
-        """Give weight 1 to the missed patients without whom some terms have no estimate; mark those terms.
+        """Mark the terms that the drawn events leave undetermined, and put back a level missed altogether.
 
-        Such patients have a term to themselves, so they hardly move the others.
+        Its patients, at weight 1, have a term to themselves, so they hardly move the others.
         """
-        if not self.at_risk:
+        if not len(self.whitened):
             return np.zeros(len(self.to_coef), dtype=bool)
-        drawn = self.whitened[:, weights > 0]
-        flat, terms = flat_directions(drawn, self.to_coef)
-        if terms.any():
-            apart = np.linalg.norm(flat.T @ (self.whitened - drawn[:, :1]), axis=0) > 1e-5
-            weights[apart] = 1.0
-        return terms
+        loose = flat_directions(self.whitened[:, weights * self.event > 0], self.to_coef)[1]
+        if loose.any():
+            drawn = self.whitened[:, weights > 0]
+            apart = flat_directions(drawn, self.to_coef)[0].T @ (self.whitened - drawn[:, :1])
+            weights[np.linalg.norm(apart, axis=0) > 1e-5] = 1.0
+        return loose

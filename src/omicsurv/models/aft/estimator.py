@@ -18,7 +18,7 @@ from omicsurv.foundations.outcome import Outcome, check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest, Replicate
 from omicsurv.models.aft.error_law import AFTFit
 from omicsurv.models.aft.sample import Sample, make_sample
-from omicsurv.models.aft.undetermined import undetermined_terms
+from omicsurv.models.aft.undetermined import check_determined
 
 
 class AFTEstimator(SurvivalEstimator):
@@ -40,7 +40,7 @@ class AFTEstimator(SurvivalEstimator):
         outcome = check_outcome(y, design.patients)
         log_time = outcome.log_time()
         sample = _checked_sample(design.covariates, log_time, outcome.event, outcome.informative * 1.0)
-        loose = undetermined_terms(sample, design, outcome.event, columns.terms)
+        loose = check_determined(sample, design, outcome.event, columns.terms)
         fit = fitter(sample, inference=True)
         outcome.notify_events_at_zero()
 

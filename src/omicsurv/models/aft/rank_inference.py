@@ -23,6 +23,10 @@ def global_p(sample: Sample, method: str) -> float:
     score = sample.columns @ (sample.weights * (own - _accumulated(sets, emphasis * hazard)))
     for_ties = np.minimum((sets.at_risk - sets.events) / np.maximum(sets.at_risk - 1, 1e-9), 1.0)
     variance = sets.scatter(sample.columns, _accumulated(sets, emphasis**2 * for_ties * hazard))
+    if share := _scarcity(sample, sets.events.sum()).max():
+        # A rare level's score is skewed. A third of the events' own scatter brings its tail within χ²'s.
+        observed = sets.score_scatter(sample.columns, emphasis * np.sqrt(for_ties), np.zeros_like(hazard))
+        variance += share * (observed - variance) / 3
     variances, axes = np.linalg.eigh(variance)
     informed = variances > max(1e-10 * variances[-1], 1e-20)
     scores = (score @ axes)[informed]
@@ -45,15 +49,15 @@ def sandwich(sample: Sample, sets: RiskSets, method: str, slope: Floats) -> Floa
     emphasis, hazard = _emphasis(sets, method), sets.events / sets.at_risk
     events, bread = sets.events.sum(), sample.to_coef @ invert(slope)
     covariance = bread @ sets.score_scatter(sample.columns, emphasis, hazard) @ bread.T
-    if (share := _pooled_share(sample, events)).any():
+    if (share := _scarcity(sample, events)).any():
         pooled = bread @ sets.scatter(sample.columns, _accumulated(sets, emphasis**2 * hazard)) @ bread.T
         own_part, pooled_part = np.sqrt(1 - share), np.sqrt(share)
         covariance = covariance * np.outer(own_part, own_part) + pooled * np.outer(pooled_part, pooled_part)
     return covariance * events / max(events - len(slope) - 1, 1)
 
 
-def _pooled_share(sample: Sample, events: float) -> Floats:
-    """By term, from its effective number of events: Kish's formula on the patients' least-squares pulls."""
+def _scarcity(sample: Sample, events: float) -> Floats:
+    """By term, from 0 for enough events to 1 for few. Kish's formula on least squares' pulls counts them."""
     enough_patients = _ENOUGH_EVENTS * sample.weights.sum() / events
     if sample.leverage.max() * enough_patients < 1:
         return np.zeros(len(sample.columns))

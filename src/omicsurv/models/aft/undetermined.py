@@ -6,22 +6,16 @@ import numpy as np
 
 from omicsurv.foundations.arrays import Bools
 from omicsurv.foundations.columns import Design
-from omicsurv.foundations.errors import FitWarning, listed, notify
-from omicsurv.foundations.redundancy import flat_directions
+from omicsurv.foundations.redundancy import notify_undetermined, undetermined_terms
 from omicsurv.models.aft.sample import Sample
 
 # Where the events hold a smaller share of a covariate's spread, rounding hides their slope from the solvers.
 _LEAST_SHARE = 1e-8
 
 
-def undetermined_terms(sample: Sample, design: Design, event: Bools, terms: list[Any]) -> Bools:
-    """Find, and warn of, the terms that can move together without changing any event's fitted time."""
-    rows = np.flatnonzero(sample.event)
-    # A few of the events usually fix every term already.
-    for some in (rows[: 20 * len(sample.columns)], rows):
-        loose = flat_directions(sample.columns[:, some], sample.to_coef)[1]
-        if not loose.any():
-            return loose
+def check_determined(sample: Sample, design: Design, event: Bools, terms: list[Any]) -> Bools:
+    """Mark, and warn of, the undetermined terms. Refuse one that is so only through a wild value."""
+    loose = undetermined_terms(sample.columns, sample.to_coef, sample.event)
     for j in np.flatnonzero(loose):
         values = design.covariates[:, j]
         if np.ptp(values[event]) and values[event].std() < _LEAST_SHARE * values.std():
@@ -30,9 +24,5 @@ def undetermined_terms(sample: Sample, design: Design, event: Bools, terms: list
                 f"Covariate {terms[j]!r} is {values[furthest]:g} for patient {design.patients[furthest]}, "
                 "too far from the events' values to fit. Is that a code for a missing value?"
             )
-    notify(
-        f"The events do not determine {listed([terms[j] for j in np.flatnonzero(loose)])}, as when a "
-        "group has no event. Those estimates may be arbitrary, and their errors are withheld.",
-        FitWarning,
-    )
+    notify_undetermined(terms, loose)
     return loose

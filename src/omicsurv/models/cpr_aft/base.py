@@ -16,7 +16,7 @@ from omicsurv.foundations.inference import wald_table
 from omicsurv.foundations.outcome import Outcome, check_outcome
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.models.aft.sample import make_sample
-from omicsurv.models.aft.undetermined import undetermined_terms
+from omicsurv.models.aft.undetermined import check_determined
 from omicsurv.models.continuum.blend import best_model
 from omicsurv.models.continuum.estimator import gene_tables
 from omicsurv.models.cpr_aft.calibration import Calibration, calibrate, index_p
@@ -51,7 +51,7 @@ class ContinuumAFT(SurvivalEstimator):
         outcome = check_outcome(y, design.patients)
         cohort = Cohort.of(columns, design, outcome, recipe.scale)
         sample = make_sample(design.covariates, cohort.log_time, outcome.event, cohort.sample.weights)
-        loose = np.flatnonzero(undetermined_terms(sample, design, outcome.event, columns.terms))
+        loose = np.flatnonzero(check_determined(sample, design, outcome.event, columns.terms))
         fit, held_out, folds = fit_nested(cohort, recipe)
         index = GeneIndex.of(fit.blend)
         # Each fold's index is free of the covariates. Their coefficients must allow for the whole of Zω.

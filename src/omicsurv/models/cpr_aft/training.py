@@ -8,7 +8,7 @@ import numpy as np
 from omicsurv._kernels.threads import on_threads
 from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.columns import Columns, Design
-from omicsurv.foundations.folds import canonical_order
+from omicsurv.foundations.folds import canonical_order, originals
 from omicsurv.foundations.outcome import Outcome
 from omicsurv.foundations.redundancy import independent_columns
 from omicsurv.models.continuum.genes import Genes
@@ -24,12 +24,13 @@ SCREENING_LEVEL, FEWEST_SCREENED = 0.05, 20
 
 @dataclass(frozen=True)
 class Cohort:
-    """All the patients; `order` is their canonical order."""
+    """All the patients, with their canonical `order` and the `original` of which each is a copy."""
 
     sample: Sample
     outcome: Outcome
     log_time: Floats
     order: Ints
+    original: Ints
 
     @classmethod
     def of(cls, columns: Columns, design: Design, outcome: Outcome, scale: str) -> "Cohort":
@@ -43,10 +44,16 @@ class Cohort:
         genes = Genes(design.genes, gene_scaling(columns, design.genes, weights, scale))
         sample = Sample.of(genes, covariates, weights)
         leverage = np.square(Adjustment(covariates, np.ones(len(weights))).basis).sum(axis=1)
-        return cls(sample, outcome, log_time, canonical_order(sample.row_summary() + leverage, outcome))
+        summary = sample.row_summary() + leverage
+        return cls(sample, outcome, log_time, canonical_order(summary, outcome), originals(summary, outcome))
 
     def reweighted(self, weights: Floats) -> "Cohort":
         return replace(self, sample=self.sample.reweighted(weights))
+
+    def folds(self) -> list[Bools]:
+        weights = self.sample.weights
+        with_copies: np.ndarray = np.bincount(self.original, weights, len(weights))
+        return [rows[self.original] & (weights > 0) for rows in fold_rows(self.order, with_copies, N_FOLDS)]
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ class Nest:
 
     def __init__(self, cohort: Cohort, screen: str | None, *, inner: bool, outer: bool) -> None:
         self._cohort, self._screen, self._inner = cohort, screen, inner
-        self.folds = fold_rows(cohort.order, cohort.sample.weights, N_FOLDS)
+        self.folds = cohort.folds()
         self._spectra: dict[frozenset[int], Spectrum] = {}
         if inner and (screen or np.count_nonzero(cohort.sample.weights) > MAX_LEAVE_ONE_OUT):
             sizes = range(3 if outer else 2)

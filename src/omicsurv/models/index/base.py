@@ -73,7 +73,9 @@ class IndexModel(TransformerMixin, SurvivalEstimator):
         """
         p, fit = self.global_p_, self._stage_two
         covariance = coefficient_covariance(fit.sample, fit.directions, fit.equations)
-        return coefficient_table(self.terms_, self.coef_, covariance, p, level, reference)
+        table = coefficient_table(self.terms_, self.coef_, covariance, p, level, reference)
+        table.loc[fit.sample.undetermined_terms(), ~table.columns.str.startswith("coef")] = np.nan
+        return table
 
     @computing()
     def transform(self, X: Any, *, allow_missing_genes: bool = False) -> Floats:

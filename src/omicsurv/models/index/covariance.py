@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.linalg import null_space
 
-from omicsurv._kernels.index_equations import IndexEquations
+from omicsurv._kernels.index_equations import COHORT_PATIENTS, IndexEquations
 from omicsurv._kernels.index_solver import ANCHOR_STRENGTH
 from omicsurv._kernels.smoothing import kernel_sums
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.procrustes import nearest_orthonormal
+from omicsurv.foundations.redundancy import centre_within
 from omicsurv.models.index.equations import Equations, anchors
 from omicsurv.models.index.sample import Sample
 
@@ -68,7 +69,20 @@ def _patient_scores(sample: Sample, directions: Floats, kernel: IndexEquations) 
     sums = kernel_sums(points[events][::-1], values[::-1], points[::-1], first[::-1], last[::-1])[::-1]
     scores = sums[:, d:] - _outer_rows(sums[:, :d], covariates)
     scores[events] += _outer_rows(slopes, residuals)
+    if d == 1 and not kernel.published:
+        along = np.zeros(len(sample))
+        along[events] = slopes[:, 0] * (residuals @ directions[0])
+        scores -= _regression_influence(sample, directions[0], along)
     return scores
+
+
+def _regression_influence(sample: Sample, direction: Floats, along: Floats) -> Floats:
+    """The score loses its part `along` the index, times each stratum's regression of the terms on it."""
+    strata = sample.strata
+    centred = centre_within(sample.covariates, strata)
+    index = centred @ direction
+    share = np.bincount(strata, along) / (COHORT_PATIENTS + np.bincount(strata, index**2))
+    return (share[strata] * index)[:, None] * centred
 
 
 def _outer_rows(left: Floats, right: Floats) -> Floats:

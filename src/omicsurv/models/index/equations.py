@@ -1,6 +1,6 @@
 """The estimating equations at a bandwidth, and their roots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,11 +32,24 @@ class Equations:
 
     bandwidth: float
     published: bool
+    tuned: bool = False
+    gap: float = 0.0
+
+    def bridging(self, sample: Sample, directions: Floats) -> "Equations":
+        """If tuned, with kernels that reach from one cluster of the indices to the next.
+
+        Narrower ones could give each cluster a level hazard, which every nearby direction fits as well.
+        """
+        return replace(self, gap=sample.widest_gap(directions)) if self.tuned else self
+
+    def widths(self, n_events: int, d: int) -> tuple[float, float, float]:
+        """Of the hazard over the indices and over time, and of the expectations."""
+        index, time = rule_of_thumb(n_events, d)
+        # Smoothing the weight costs only efficiency, whereas smoothing the expectations biases the root.
+        for_means = self.bandwidth if self.published else min(self.bandwidth / 2, 1.0)
+        return max(self.bandwidth * index, self.gap), self.bandwidth * time, max(for_means * index, self.gap)
 
     def on(self, sample: Sample, d: int, weights: Floats | None = None) -> IndexEquations:
-        index_width, time_width = rule_of_thumb(sample.n_events, d)
-        # Smoothing the weight costs only efficiency, whereas smoothing the expectations biases the root.
-        mean_multiplier = self.bandwidth if self.published else min(self.bandwidth / 2, 1.0)
         return IndexEquations(
             sample.covariates,
             sample.outcome.time,
@@ -45,7 +58,7 @@ class Equations:
             sample.rank,
             np.ones(len(sample)) if weights is None else weights,
             d,
-            (self.bandwidth * index_width, self.bandwidth * time_width, mean_multiplier * index_width),
+            self.widths(sample.n_events, d),
             self.published,
         )
 
@@ -61,7 +74,7 @@ class Equations:
         if d == p:
             return Root(start, True)
         # Smoothing flattens the weight, and with it the information, by this factor.
-        damping = 1 / (1 + (self.bandwidth * rule_of_thumb(sample.n_events, d)[0]) ** 2)
+        damping = 1 / (1 + self.widths(sample.n_events, d)[0] ** 2)
         kernel, start = self.on(sample, d, weights), np.ascontiguousarray(start)
         return Root(*find_root(kernel, start, anchors(sample, start), tolerance, max_steps, damping))
 

@@ -8,6 +8,7 @@ from omicsurv._kernels.threads import computing
 from omicsurv.foundations.columns import Columns, Design, learn_columns
 from omicsurv.foundations.errors import FitWarning, listed, notify
 from omicsurv.foundations.outcome import check_outcome
+from omicsurv.foundations.redundancy import notify_undetermined
 from omicsurv.foundations.replicates import BootstrapPlan, CurveRequest
 from omicsurv.models.index.base import IndexModel
 from omicsurv.models.index.fitting import IndexFit, fit_index
@@ -75,6 +76,7 @@ class IndexSurvival(IndexModel):
         events = np.bincount(fit.sample.strata, fit.sample.outcome.event)[fit.sample.stratum_codes]
         if eventless := [columns.stratum_names[code] for code in np.flatnonzero(events == 0)]:
             notify(f"Stratum(s) {listed(eventless)} have no event, so their curves borrow from the cohort.")
+        notify_undetermined(columns.terms, fit.sample.undetermined_terms())
         self.fit_, self.tuning_ = fit, fit.tuning
         self._describe(fit, columns.terms)
         self._finish(columns, design, y)

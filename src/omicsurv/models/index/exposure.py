@@ -85,5 +85,22 @@ def _borrowed_jumps(
     at_risk = np.cumsum(left[:, ::-1], axis=1)[:, ::-1]
     events = died.sum(axis=1, keepdims=True)
     borrowing = np.minimum(BORROWED_EVENTS / (1 + (events / HALF_BORROWING) ** 2) / events.sum(), 1.0)
-    died, at_risk = ((1 - borrowing) * own + borrowing * own.sum(axis=0) for own in (died, at_risk))
+    borrowed_risk = at_risk.sum(axis=0) / _relative_hazards(died, at_risk)[:, None]
+    died, at_risk = (
+        died + borrowing * (died.sum(axis=0) - died),
+        at_risk + borrowing * (borrowed_risk - at_risk),
+    )
     return np.divide(died, at_risk, out=np.zeros(shape), where=at_risk > 0), borrowing[:, 0]
+
+
+def _relative_hazards(died: np.ndarray, at_risk: np.ndarray) -> Floats:
+    """Each stratum against the rest, by Mantel-Haenszel, shrunk to 1 as far as chance explains the gap.
+
+    Borrowed patients are brought to this level. Otherwise they would take over as a stratum empties.
+    """
+    if len(died) == 1:
+        return np.ones(1)
+    share, deaths = at_risk / np.maximum(at_risk.sum(axis=0), 1e-300), died.sum(axis=0)
+    own, rest = (died * (1 - share)).sum(axis=1), ((deaths - died) * share).sum(axis=1)
+    chance = (share * (1 - share)) @ deaths / np.maximum((own - rest) ** 2, 1e-100)
+    return (np.maximum(own, 0.5) / np.maximum(rest, 0.5)) ** np.maximum(1 - chance, 0.0)

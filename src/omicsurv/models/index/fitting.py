@@ -64,7 +64,7 @@ def fit_index(
     layouts: list[Layout], outcome: Outcome, strata: Ints, n_indices: Any, bandwidth: Any, published: bool
 ) -> IndexFit:
     tuned = bandwidth == "auto"
-    equations = Equations(search.SEARCH_BANDWIDTH if tuned else float(bandwidth), published)
+    equations = Equations(search.SEARCH_BANDWIDTH if tuned else float(bandwidth), published, tuned)
     tuning = {}
     samples = [prepare_sample(layout, outcome, strata) for layout in layouts]
     firsts = [search.first_index(sample, equations) for sample in samples]
@@ -88,7 +88,7 @@ def fit_index(
         held_out = search.held_out_index(part, directions, equations)
         scores = search.likelihoods(part, held_out, search.FINE_GRID, by_stratum=True)
         tuning["smoothing"] = pd.DataFrame([{**vars(key), "log_likelihood": scores[key]} for key in scores])
-        equations = Equations(search.choose_bandwidth(scores), published)
+        equations = Equations(search.choose_bandwidth(scores), published, tuned).bridging(sample, directions)
         smoothing, exposure = search.best_smoothing(scores), expose(part, held_out, cox_slope(part, held_out))
         curves = CurveSettings(
             smoothing, _shrinkage(sample, directions), fit_sharpening(part, held_out, exposure, smoothing)
@@ -129,7 +129,7 @@ def _choose_n_indices(sample: Sample, first: Floats, equations: Equations) -> tu
     """Add indices for as long as the criterion rises."""
     part, p = _part(sample), first.shape[1]
     most = min(MAX_AUTOMATIC_INDICES, p, part.n_events // (EVENTS_PER_COEFFICIENT * p))
-    start = first if part is sample else equations.solve(part, first).directions
+    start = first if part is sample else equations.bridging(part, first).solve(part, first).directions
     candidates = [search.scored(part, start, search.MEDIUM_GRID)]
     best = candidates[0]
     while best is candidates[-1] and len(candidates) < most:

@@ -33,9 +33,11 @@ class Candidate:
     log_likelihood: float
 
     def criterion(self, n_events: int) -> float:
-        """The likelihood with a BIC penalty on the free coefficients; higher is better."""
-        d, p = self.directions.shape
-        return self.log_likelihood - d * max(p - d, 1) * np.log(n_events) / 2
+        """The likelihood with a BIC penalty; higher is better.
+
+        Every coefficient counts. The span has fewer free ones, but each index also frees the link.
+        """
+        return self.log_likelihood - self.directions.size * np.log(n_events) / 2
 
 
 def likelihoods(
@@ -56,17 +58,21 @@ def scored(sample: Sample, directions: Floats, grid: tuple[tuple[float, ...], ..
     return Candidate(directions, max(likelihoods(sample, sample.index(directions), grid).values()))
 
 
+def _rough_root(sample: Sample, start: Floats, equations: Equations, weights: Floats | None = None) -> Floats:
+    return equations.bridging(sample, start).solve(sample, start, weights, max_steps=SEARCH_STEPS).directions
+
+
 def first_index(sample: Sample, equations: Equations) -> Floats:
     """The root from the Cox direction, unless one from another start is clearly better."""
     p = sample.covariates.shape[1]
-    roots = [equations.solve(sample, cox_direction(sample), max_steps=SEARCH_STEPS).directions]
+    roots = [_rough_root(sample, cox_direction(sample), equations)]
 
     def is_new(direction: Floats) -> bool:
         return all(abs(np.vdot(direction, root)) < SAME_DIRECTION for root in roots)
 
     for start in contrast_directions(sample, np.empty((0, p))):
         if is_new(start):
-            root = equations.solve(sample, start[None], max_steps=SEARCH_STEPS).directions
+            root = _rough_root(sample, start[None], equations)
             if is_new(root):
                 roots.append(root)
     if len(roots) == 1:
@@ -78,7 +84,7 @@ def first_index(sample: Sample, equations: Equations) -> Floats:
 
 def one_more_index(sample: Sample, known: Floats, equations: Equations) -> Floats:
     starts = [np.vstack([known, extra]) for extra in contrast_directions(sample, known)]
-    roots = [equations.solve(sample, start, max_steps=SEARCH_STEPS).directions for start in starts]
+    roots = [_rough_root(sample, start, equations) for start in starts]
     return max(roots, key=lambda root: scored(sample, root, COARSE_GRID).log_likelihood)
 
 
@@ -100,7 +106,7 @@ def held_out_index(sample: Sample, directions: Floats, equations: Equations) -> 
     folds = deal_folds(sample.dealing_order(), N_FOLDS)
     for held_out in folds == np.arange(N_FOLDS)[:, None]:
         if (sample.outcome.event & ~held_out).any():
-            refit = equations.solve(sample, directions, 1.0 - held_out, max_steps=SEARCH_STEPS).directions
+            refit = _rough_root(sample, directions, equations, 1.0 - held_out)
             index[held_out] = sample.covariates[held_out] @ aligned(refit, directions).T
     return index
 
