@@ -5,7 +5,6 @@ Usage: index_model.py [samples a design] [bootstrap replicates] [designs...]
 
 import sys
 import warnings
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -17,11 +16,11 @@ from omicsurv.foundations.cox import fit_cox
 from omicsurv.foundations.outcome import check_outcome
 from omicsurv.simulate.index_designs import DESIGNS, FIVE_COEFFICIENTS, IndexCohort, index_design
 
-VARIATIONS = ("strata", "correlated", "binary", "tied", "sine", "step", "small")
+VARIATIONS = ("strata", "correlated", "binary", "tied", "sine", "step", "small", "three", "binary cause")
 
 
 def draw(name, seed, n=None):
-    """A design of `simulate`, or one of the variations, which no default was fitted to."""
+    """A design of `simulate`, or one of the variations."""
     if name in DESIGNS:
         return index_design(name, n, random_state=seed)
     rng, n = np.random.default_rng(seed), n or (150 if name == "small" else 500)
@@ -34,6 +33,10 @@ def draw(name, seed, n=None):
         x[:, 1:4] = 2.0 * (x[:, 1:4] > [0, 0.5, -0.8])
     if name == "strata":
         x, baseline = x + np.outer(group - 1, [0.5, 1.2, 0, 0, 0]), np.array([0.3, 1, 3])[group]
+    if name == "three":
+        x, coef, units = x[:, :3], np.array([1.0, 0, 0]), units[:3]
+    if name == "binary cause":
+        x[:, 0], coef = x[:, 0] > 0.25, np.array([1.7, 0, 0, 0, 0])
     z = x @ coef
     log_hazard = {"sine": 1.5 * np.sin(z), "step": np.tanh(3 * z - 2)}.get(name, 0.7 * z)
     time, limit = rng.exponential(size=n) * np.exp(-log_hazard) / baseline, rng.exponential(1.6, n)
@@ -45,7 +48,6 @@ def draw(name, seed, n=None):
     )
 
 
-@cache
 def true_coefficients(name):
     """Scaled to an index of unit variance in the population."""
     population = draw(name, 0, 500_000)
@@ -66,7 +68,7 @@ def calibration_slope(model, test):
     return minimize(deviance, [0, 1]).x[1]
 
 
-def measure(name, seed, n_resamples):
+def measure(name, seed, n_resamples, truth):
     warnings.simplefilter("ignore", UserWarning)
     cohort, strata = draw(name, seed), "group" if name == "strata" else None
     model = osv.IndexSurvival(strata=strata).fit(cohort.X, cohort.y)
@@ -84,8 +86,7 @@ def measure(name, seed, n_resamples):
     if d == 1:
         groups = cohort.X["group"].to_numpy() if strata else None
         row["Cox angle"] = scaled.angle(fit_cox(x, check_outcome(cohort.y), strata=groups).coef[:, None] * sd)
-        truth = true_coefficients(name).copy()
-        truth *= np.sign(np.corrcoef(x @ truth, x @ model.coef_[:, 0])[0, 1])
+        truth = truth * np.sign(np.corrcoef(x @ truth, x @ model.coef_[:, 0])[0, 1])
         tables = {"summary": model.summary()}
         if n_resamples:
             result = osv.bootstrap(model, cohort.X, cohort.y, n_resamples=n_resamples, random_state=seed)
@@ -98,7 +99,8 @@ def measure(name, seed, n_resamples):
 def main(n_samples=200, n_resamples=200, *names):
     medians, rows = ("angle", "Cox angle", "calibration slope"), {}
     for name in names or [name for name in (*DESIGNS, *VARIATIONS) if name != "null"]:
-        jobs = (delayed(measure)(name, seed, int(n_resamples)) for seed in range(int(n_samples)))
+        truth = true_coefficients(name)
+        jobs = (delayed(measure)(name, seed, int(n_resamples), truth) for seed in range(int(n_samples)))
         table = pd.DataFrame(Parallel(n_jobs=-1)(jobs))
         rows[name] = table.agg({column: "median" if column in medians else "mean" for column in table})
     print(pd.DataFrame(rows).T.to_string(float_format="{:.3f}".format, na_rep=""))

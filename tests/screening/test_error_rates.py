@@ -26,6 +26,18 @@ def test_screens_hold_their_level_far_into_the_tail(method, follow_up):
     assert np.mean(p < 0.0002) < 0.0004
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_screens_hold_their_level_where_a_batch_has_noisier_genes_and_longer_follow_up(method):
+    rng, p = np.random.default_rng(0), []
+    for _ in range(100):
+        batch = rng.random(200) < 0.15
+        time, limit = rng.exponential(size=200), rng.uniform(0, np.where(batch, 4.5, 0.75))
+        genes = rng.standard_normal((200, 200)) * (1 + batch[:, None])
+        outcome = Outcome(np.minimum(time, limit), time <= limit)
+        p.append(screen_genes(genes, outcome, batch[:, None] * 1.0, method).p)
+    assert 0.04 < np.mean(np.less(p, 0.05)) < 0.06
+
+
 @pytest.mark.parametrize("model", ["ph", "po", "aft"])
 def test_checks_hold_their_level(model):
     cohorts = null_cohorts(150, 150, 48, 1.5, logistic=model == "po")

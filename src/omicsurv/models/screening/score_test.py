@@ -16,6 +16,7 @@ from omicsurv.models.screening.patients import GeneLoop, Patients
 # Risk groups are narrow at either end, where the residuals' law changes fastest.
 _CUTS = (0.1, 0.3, 0.7, 0.9)
 _LEAST_GROUP = 15
+_TILT_STEPS = 4
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 
@@ -68,17 +69,24 @@ def risk_groups(index: Floats) -> Ints:
 
 def _residual_spread(residual: Floats, covariates: Floats, groups: Ints) -> Floats:
     """Each patient's residual SD: their group's, tilted by the covariates, which may drive censoring."""
-    squares, sizes = residual**2, np.bincount(groups)
+    squares = residual**2
     if not squares.any():
         return np.ones(len(groups))
     squares /= squares.mean()
-    level = np.maximum(np.bincount(groups, squares) / sizes, 1e-8)[groups]
-    centred, surplus = centre_within(covariates, groups), squares - level
-    # One step of a log-linear fit, shrunk as by a prior SD of 1/2 for each slope.
-    ridge = (1 + 4 * np.mean(surplus**2)) * np.eye(centred.shape[1])
-    slopes = np.linalg.solve((centred.T * level) @ centred + ridge, centred.T @ surplus)
-    tilt = np.exp(np.clip(centred @ slopes, -1, 1))
-    return np.sqrt(level * tilt / (np.bincount(groups, tilt) / sizes)[groups])
+    centred, slopes = centre_within(covariates, groups), np.zeros(covariates.shape[1])
+    totals = np.maximum(np.bincount(groups, squares), 1e-8 * np.bincount(groups))
+
+    def variances() -> Floats:
+        tilt = np.exp(np.clip(centred @ slopes, -2, 2))
+        return tilt * (totals / np.bincount(groups, tilt))[groups]
+
+    # Newton's steps for a log-linear fit, shrunk as by a prior SD of 1/2 for each slope.
+    for _ in range(_TILT_STEPS):
+        fitted = variances()
+        ridge = 1 + 4 * np.mean((squares - fitted) ** 2)
+        information = (centred.T * fitted) @ centred + ridge * np.eye(len(slopes))
+        slopes += np.linalg.solve(information, centred.T @ (squares - fitted) - ridge * slopes)
+    return np.sqrt(variances())
 
 
 def cumulant_factors(residual: Floats, groups: Ints) -> Floats:
