@@ -155,14 +155,15 @@ def test_few_terms_do_not_make_a_second_index_free(n_terms):
 
 
 @pytest.mark.parametrize("hazards", ["proportional", "crossing"])
-@pytest.mark.parametrize("share", [0.15, 0.4])
-def test_noise_stays_insignificant_beside_a_binary_cause(hazards, share):
+@pytest.mark.parametrize(("share", "blur"), [(0.15, 0), (0.4, 0), (0.4, 0.1)])
+def test_noise_stays_insignificant_beside_a_binary_cause(hazards, share, blur):
     rng, tables = np.random.default_rng(0), []
     for x in rng.standard_normal((60, 1000, 5)):
         x[:, 0], noise = rng.random(1000) < share, rng.exponential(size=1000)
         time = (
             noise / (1 + 2.5 * x[:, 0]) if hazards == "proportional" else noise ** (0.6 + 1.4 * x[:, 0]) / 2
         )
+        x[:, 0] += blur * rng.standard_normal(1000)
         tables.append(osv.IndexSurvival().fit(*cohort_driven_by(x, time, rng)).summary()[1:])
     noise_terms = pd.concat(tables)
     assert (noise_terms["p"] < 0.05).mean() <= 0.08

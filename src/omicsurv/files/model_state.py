@@ -32,6 +32,7 @@ CLASSES = {
     "FactorMap": "models.factors.factor_map.FactorMap",
     "IndexFit": "models.index.fitting.IndexFit",
     "IndexSample": "models.index.sample.Sample",
+    "Clusters": "models.index.clusters.Clusters",
     "Equations": "models.index.equations.Equations",
     "CurveSettings": "models.index.fitting.CurveSettings",
     "Smoothing": "models.index.surface.Smoothing",

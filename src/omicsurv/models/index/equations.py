@@ -40,7 +40,7 @@ class Equations:
 
         Narrower ones could give each cluster a level hazard, which every nearby direction fits as well.
         """
-        return replace(self, gap=sample.widest_gap(directions)) if self.tuned else self
+        return replace(self, gap=sample.clusters.widest_gap(directions)) if self.tuned else self
 
     def widths(self, n_events: int, d: int) -> tuple[float, float, float]:
         """Of the hazard over the indices and over time, and of the expectations."""

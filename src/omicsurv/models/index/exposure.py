@@ -94,7 +94,7 @@ def _borrowed_jumps(
 
 
 def _relative_hazards(died: np.ndarray, at_risk: np.ndarray) -> Floats:
-    """Each stratum against the rest, by Mantel-Haenszel, shrunk to 1 as far as chance explains the gap.
+    """Each stratum against the rest, by Mantel-Haenszel; shrunk towards 1, and all the way if |z| < 2.
 
     Borrowed patients are brought to this level. Otherwise they would take over as a stratum empties.
     """
@@ -103,4 +103,4 @@ def _relative_hazards(died: np.ndarray, at_risk: np.ndarray) -> Floats:
     share, deaths = at_risk / np.maximum(at_risk.sum(axis=0), 1e-300), died.sum(axis=0)
     own, rest = (died * (1 - share)).sum(axis=1), ((deaths - died) * share).sum(axis=1)
     chance = (share * (1 - share)) @ deaths / np.maximum((own - rest) ** 2, 1e-100)
-    return (np.maximum(own, 0.5) / np.maximum(rest, 0.5)) ** np.maximum(1 - chance, 0.0)
+    return (np.maximum(own, 0.5) / np.maximum(rest, 0.5)) ** np.maximum(1 - 4 * chance, 0.0)

@@ -9,11 +9,9 @@ from omicsurv.foundations.arrays import Bools, Floats, Ints
 from omicsurv.foundations.folds import canonical_strata
 from omicsurv.foundations.outcome import Outcome
 from omicsurv.foundations.redundancy import undetermined_terms
+from omicsurv.models.index.clusters import Clusters
 
 MIN_EVENTS = 3
-MAX_DISCRETE_VALUES = 10
-# Clusters leave at most this share of an index's variance within them, and lie this many such SDs apart.
-MAX_VARIANCE_WITHIN, CLUSTER_SEPARATION = 0.4, 2.5
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Sample:
     centre: Floats
     whitening: Floats  # terms × p
     block_maps: Floats  # directions @ block_maps[s] keeps stratum s's own coefficients alone
-    discrete_axes: Floats  # orthonormal columns, which span the terms that take few values
+    clusters: Clusters
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -67,6 +65,7 @@ class Sample:
             strata=self.strata[patients],
             rank=self.rank[patients],
             rows=self.rows[patients],
+            clusters=self.clusters.take(patients),
         )
 
     def dealing_order(self) -> Ints:
@@ -80,16 +79,6 @@ class Sample:
 
     def undetermined_terms(self) -> Bools:
         return undetermined_terms(self.covariates.T / np.sqrt(len(self)), self.whitening, self.outcome.event)
-
-    def widest_gap(self, directions: Floats) -> float:
-        """How far apart the clusters lie into which discrete terms split the indices; 0 if they overlap."""
-        if not self.discrete_axes.size:
-            return 0.0
-        axes, lengths, _ = np.linalg.svd(self.discrete_axes.T @ directions.T, full_matrices=False)
-        if (variance_within := 1 - lengths[0] ** 2) > MAX_VARIANCE_WITHIN:
-            return 0.0
-        gap = np.diff(np.sort(self.covariates @ (self.discrete_axes @ axes[:, 0] * lengths[0]))).max()
-        return float(gap) if gap**2 > CLUSTER_SEPARATION**2 * variance_within else 0.0
 
     def bounded_covariates(self) -> Floats:
         """Far patients are drawn in along their own direction, so that none rules a second moment."""
@@ -117,8 +106,6 @@ def prepare_sample(layout: Layout, outcome: Outcome, strata: Ints) -> Sample:
         whitening = layout.constraint @ whitening
     sorted_strata = stratum_codes[strata[rows]]
     rank = _rank_among_events(outcome)
-    discrete = layout.values[:, list(map(_is_discrete, layout.values.T))]
-    axes = np.linalg.qr(covariates.T @ discrete)[0]
     return Sample(
         covariates[rows],
         outcome,
@@ -129,13 +116,8 @@ def prepare_sample(layout: Layout, outcome: Outcome, strata: Ints) -> Sample:
         centre,
         whitening,
         block_maps,
-        axes,
+        Clusters.of(layout.values, covariates).take(rows),
     )
-
-
-def _is_discrete(values: Floats) -> bool:
-    # The first few patients settle it for most terms.
-    return all(len(set(some.tolist())) <= MAX_DISCRETE_VALUES for some in (values[:30], values))
 
 
 def _inverse_root(centred: Floats) -> Floats:

@@ -33,11 +33,12 @@ class Candidate:
     log_likelihood: float
 
     def criterion(self, n_events: int) -> float:
-        """The likelihood with a BIC penalty; higher is better.
+        """The penalised likelihood; higher is better.
 
-        Every coefficient counts. The span has fewer free ones, but each index also frees the link.
+        Searching for a further index gains up to a unit for each term by chance; its link pays BIC's price.
         """
-        return self.log_likelihood - self.directions.size * np.log(n_events) / 2
+        d, p = self.directions.shape
+        return self.log_likelihood - d * (p + np.log(n_events) / 2)
 
 
 def likelihoods(
