@@ -11,7 +11,7 @@ def magnitude_ranks(values: Floats) -> Floats:
     columns = np.abs(np.reshape(values, (len(values), -1)).T)
     ranks = np.empty(columns.shape, dtype=np.float32)
     for column, out in zip(columns, ranks, strict=True):
-        selected = np.flatnonzero(column)
+        selected = np.flatnonzero(column > 0)
         out[:] = (len(selected) + 1 + len(column)) / 2
         out[selected[np.argsort(column[selected])]] = np.arange(len(selected), 0, -1)
     return ranks.T
@@ -20,9 +20,10 @@ def magnitude_ranks(values: Floats) -> Floats:
 class Tally:
     def __init__(self, fitted: pd.DataFrame) -> None:
         self.fitted, self.count = fitted, 0
-        self._estimate = np.ascontiguousarray(fitted.to_numpy(dtype=float))
-        self._shift, self._squares, self._ranks = np.zeros((3, *fitted.shape))
-        self._positive, self._negative = np.zeros((2, *fitted.shape), dtype=np.int32)
+        # Replicates come column by column in memory. Totals in the other order would be five times slower.
+        self._estimate = np.asfortranarray(fitted.to_numpy(dtype=float))
+        self._shift, self._squares, self._ranks = (np.zeros_like(self._estimate) for _ in range(3))
+        self._positive, self._negative = (np.zeros_like(self._estimate, np.int32) for _ in range(2))
 
     def add(self, values: Floats, ranks: Floats) -> None:
         values = np.reshape(values, self.fitted.shape)
