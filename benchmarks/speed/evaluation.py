@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from speed.harness import Row, on_two_and_one, seconds
+from speed.harness import PAPER_GENES, PAPER_PATIENTS, Row, on_two_and_one, seconds
 
 import omicsurv as osv
 from omicsurv._kernels.threads import computing
@@ -12,7 +12,7 @@ from omicsurv._kernels.threads import computing
 SPLITS = 12
 
 
-def cohort(n=450, p=5000):
+def cohort(n, p):
     generator = np.random.default_rng(0)
     factors, age = generator.standard_normal((n, 5)), generator.normal(60, 10, n)
     genes = factors @ generator.normal(0, 0.4, (5, p)) + generator.standard_normal((n, p))
@@ -23,11 +23,12 @@ def cohort(n=450, p=5000):
 
 
 def rows():
-    X, y = cohort()
-    for model in (osv.ACPRAFT(covariates=["age"]), osv.FactorSurvival(covariates=["age"])):
-        job = f"`evaluate` of `{type(model).__name__}`, 450 × 5,000, {SPLITS} splits"
-        two, one = on_two_and_one(partial(osv.evaluate, model, X, y, n_splits=SPLITS))
-        yield Row(f"{job}, two threads", two, "one thread", one, speedup=1.8)
-        with computing(1):
-            fits = SPLITS * seconds(partial(model.fit, X[:300], y[:300]))
-        yield Row(f"{job}, one thread", one, "its fits alone", fits, cost=1.5)
+    for n, p in ((450, 5000), (PAPER_PATIENTS, PAPER_GENES)):
+        X, y = cohort(n, p)
+        for model in (osv.ACPRAFT(covariates=["age"]), osv.FactorSurvival(covariates=["age"])):
+            job = f"`evaluate` of `{type(model).__name__}`, {n} × {p:,}, {SPLITS} splits"
+            two, one = on_two_and_one(partial(osv.evaluate, model, X, y, n_splits=SPLITS))
+            yield Row(f"{job}, two threads", two, "one thread", one, speedup=1.8)
+            with computing(1):
+                fits = SPLITS * seconds(partial(model.fit, X[: 2 * n // 3], y[: 2 * n // 3]))
+            yield Row(f"{job}, one thread", one, "its fits alone", fits, cost=1.5)

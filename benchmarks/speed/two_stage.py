@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import omicsurv as osv
 
-REPLICATES = 40
+REPLICATES = 100
 
 
 def product(A, n_jobs):

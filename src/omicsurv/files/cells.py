@@ -28,6 +28,7 @@ def _number_pattern(mark: str, separators: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ", '"), ",": _number_pattern(",", ". '")}
+_NOT_IN_WORDS = re.compile(r"[\W_]+")
 
 
 def clean(text: str) -> str:
@@ -41,7 +42,7 @@ def as_text(column: pd.Series) -> list[str]:
 
 def simplified(name: Any) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return _NOT_IN_WORDS.sub("", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def heads_identifiers(heading: str) -> bool:

@@ -97,14 +97,18 @@ def _rank_of_label(label: tuple[str, list[str]]) -> int:
 
 def _settle_row_numbers(table: Table, labels: dict[int, list[str]]) -> list[int]:
     """The columns of row numbers, which leave `labels` if another column names the rows."""
-    leading = {j: as_text(table.body[j]) for j in range(min(3, len(table.header)))}
-    counters = list(takewhile(lambda j: are_row_numbers(table.header[j], leading[j]), leading))
+
+    def text(j: int) -> list[str]:
+        return labels.get(j) or (as_text(table.body[j]) if j < len(table.header) else [])
+
+    leading = range(min(3, len(table.header)))
+    counters = list(takewhile(lambda j: are_row_numbers(table.header[j], text(j)), leading))
     if not counters:
         return []
     if not any(any(cells) and _rank_of_label((table.header[j], cells)) < 2 for j, cells in labels.items()):
         # Without the row numbers, the next column would be first, and its whole numbers the names.
         after = counters[-1] + 1
-        cells = leading.get(after, [])
+        cells = text(after)
         if after in labels or len(set(cells)) < len(table.body) or not all(map(str.isdecimal, cells)):
             return []
         if after + 1 < len(table.header) and all(map(str.isdecimal, as_text(table.body[after + 1]))):
