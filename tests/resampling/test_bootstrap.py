@@ -85,13 +85,15 @@ def test_failed_replicates_are_counted_and_end_nothing(cohort):
 
 
 @pytest.mark.parametrize("estimator", [osv.IndexSurvival(), osv.SemiparametricAFT(), osv.ParametricAFT()])
-@pytest.mark.parametrize(("level", "withheld"), [("z", ["site=z"]), ("a", ["site=m", "site=n"])])
-def test_a_rare_level_fails_no_replicate_and_gets_no_interval(cohort, estimator, level, withheld):
+@pytest.mark.parametrize(
+    ("kind", "withheld"), [(np.array, ["site=a"]), (pd.Categorical, ["site=m", "site=n"])]
+)
+def test_a_rare_level_fails_no_replicate_and_gets_no_interval(cohort, estimator, kind, withheld):
     site = np.resize(["m", "n"], 300)
-    site[np.flatnonzero(cohort.y["event"])[:2]] = level
+    site[np.flatnonzero(cohort.y["event"])[:2]] = "a"
     with pytest.warns(UserWarning, match="too few events to resample"):
         result = osv.bootstrap(
-            estimator, cohort.X.assign(site=site), cohort.y, n_resamples=60, random_state=0
+            estimator, cohort.X.assign(site=kind(site)), cohort.y, n_resamples=60, random_state=0
         )
     table = result.summary()
     assert "failed" not in result.status_counts

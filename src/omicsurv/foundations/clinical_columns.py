@@ -1,5 +1,6 @@
 """Strata and clinical covariates: from users' columns to codes and numbers."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.errors import listed
 
 MAX_LEVELS = 1000
+# Every contrast with a rarer level would be vague, so the commonest level is the reference instead.
+SMALLEST_REFERENCE = 10
 # Squares of larger values overflow.
 MAX_MAGNITUDE = 1e150
 
@@ -43,6 +46,9 @@ class ClinicalColumn:
         levels.sort(key=lambda level: (isinstance(level, str), level))
         if len(levels) > MAX_LEVELS:
             raise ValueError(f"Column {column.name!r} has {len(levels)} levels; the limit is {MAX_LEVELS}.")
+        counts = Counter(column.tolist())
+        if not categorical and counts[levels[0]] < SMALLEST_REFERENCE <= max(counts.values()):
+            levels.insert(0, levels.pop(levels.index(max(levels, key=counts.__getitem__))))
         return cls(column.name, levels)
 
     @property
