@@ -14,8 +14,11 @@ import pandas as pd
 import pytest
 
 import omicsurv as osv
+from omicsurv.report.blocks import interval
+from omicsurv.report.performance import _gap_style
 
 GENES = ["<b>x", "=1+1", r"$\oops$", "癌\x1b"]
+LONG_NAME = "_".join(["STAGE"] * 20)
 # Measures the report inside a frame, since the report itself allows no script.
 VIEWER = """<pre id="found"></pre><iframe src="report.html" width="900" onload="
   const page = this.contentDocument;
@@ -23,6 +26,7 @@ VIEWER = """<pre id="found"></pre><iframe src="report.html" width="900" onload="
     images: [...page.images].map(image => image.naturalWidth),
     tags: [...new Set([...page.querySelectorAll('body *')].map(element => element.localName))],
     text: page.body.innerText,
+    clipped: [...page.querySelectorAll('.scroll')].some(box => box.scrollWidth > box.clientWidth),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
   })"></iframe>"""
 
@@ -44,8 +48,12 @@ def odd_names(run, cohort, tmp_path_factory):
         f"<u>{name}": [renamed.get(gene, gene) for gene in genes] for name, genes in cohort.gene_sets.items()
     }
     expression, clinical, gmt = replace(cohort, X=X, gene_sets=sets).write(out)
+    table = pd.read_csv(clinical, sep="\t", keep_default_na=False)
+    table.assign(**{LONG_NAME: np.resize(["early", "late"], len(table))}).to_csv(
+        clinical, sep="\t", index=False
+    )
     options = ["--model", "factor", "--strata", "subtype", "--gene-sets", gmt, "--splits", 2]
-    run("fit", expression, clinical, *options, "--out", out)
+    run("fit", expression, clinical, *options, "--covariate", LONG_NAME, "--out", out)
     run("screen", expression, clinical, "--out", out / "screen")
     return out
 
@@ -81,6 +89,7 @@ def test_in_a_browser(odd_names, tmp_path):
     assert len(found["images"]) >= 12
     assert min(found["images"]) > 150
     assert found["overflow"] == 0
+    assert not found["clipped"]
     assert not {"b", "i", "u", "script"} & set(found["tags"])
     assert all(name in found["text"] for name in ("<b>x", "=1+1", "<i>A", "<u>proliferation"))
 
@@ -124,3 +133,18 @@ def test_the_methods_follow_the_settings(run, files, tmp_path):
         "(α = 0.5 with 2 components) was fitted to standardised expression. Its response was log survival "
         "times, with the censored ones imputed from the fitted components."
     ) in text_of(tmp_path)
+
+
+def test_reference_levels_are_named(odd_names):
+    assert f"The reference level is early for {LONG_NAME}." in text_of(odd_names)
+
+
+def test_a_limit_that_rounds_to_zero_keeps_its_sign():
+    assert interval([-0.05, -0.094, -0.00013], _gap_style("concordance")) == "−0.050 (−0.094 to −0.000)"
+
+
+def test_mostly_missing_genes_are_not_called_constant(run, cohort, tmp_path):
+    X = cohort.X.copy()
+    X.iloc[20:, 0] = np.nan
+    run("screen", *replace(cohort, X=X).write(tmp_path)[:2], "--out", tmp_path)
+    assert "1 constant or mostly missing" in text_of(tmp_path)

@@ -110,6 +110,12 @@ def test_coefficients(factor, ax):
     assert labels(ax.get_yticklabels()) == list(summary.index)
 
 
+def test_a_term_without_an_interval_is_set_apart(ax):
+    plots.coefficients(pd.DataFrame({"coef": [1, 9], "lower": [0, np.nan], "upper": [2, np.nan]}), ax=ax)
+    assert {line.get_marker(): list(line.get_xdata()) for line in ax.lines[1:]} == {"o": [1], "x": [9]}
+    assert labels(ax.get_legend().get_texts()) == ["interval withheld"]
+
+
 def test_every_search_marks_one_choice(factor):
     assert {"n_factors", "penalty", "pooling", "pathway_weight", "smoothing"} <= factor.tuning_.keys()
     for setting in factor.tuning_:

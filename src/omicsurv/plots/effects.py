@@ -36,7 +36,11 @@ def coefficients(source: Any, level: float = 0.95, *, ax: Axes | None = None) ->
     ax, rows = prepare(ax, "Coefficient", ""), np.arange(len(table))
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
     ax.hlines(rows, table["lower"], table["upper"], color=BLUE)
-    ax.plot(table["coef"], rows, "o", color=BLUE, markersize=5)
+    known = table[["lower", "upper"]].notna().all(axis=1).to_numpy()
+    ax.plot(table["coef"][known], rows[known], "o", color=BLUE, markersize=5)
+    if not known.all():
+        ax.plot(table["coef"][~known], rows[~known], "x", color=GREY, markersize=5, label="interval withheld")
+        ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1))
     name_rows(ax, table.index)
     return ax
 

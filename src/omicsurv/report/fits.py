@@ -21,7 +21,12 @@ def coefficient_table(fit: Fit, caption: str) -> Table:
             coef, lower, upper, se = (row[name + suffix] for name in ("coef", "lower", "upper", "se"))
             cells += [interval([coef, lower, upper]), number(se)]
         rows.append([*cells, p_value(row["p"])])
-    return Table(caption, [*header, "p"], rows)
+    return Table(caption + _references(fit), [*header, "p"], rows)
+
+
+def _references(fit: Fit) -> str:
+    levels = [f"{each.levels[0]} for {each.name}" for each in fit.model.columns_.covariates if each.levels]
+    return f" The reference level is {joined(levels)}." if levels else ""
 
 
 def bootstrap_blocks(study: Study, fit: Fit) -> Iterator[Block]:
@@ -40,7 +45,7 @@ def bootstrap_blocks(study: Study, fit: Fit) -> Iterator[Block]:
         for term, row in fit.bootstrap_summary.iterrows()
     ]
     yield Table(
-        f"Replicates that refit {stages}, with the tuning as fitted ({counts}).",
+        f"Replicates that refit {stages}, with the tuning as fitted ({counts}).{_references(fit)}",
         ["Term", "Estimate (95% interval)", "Mean", "Median", "SD", "MAD", "p"],
         rows,
     )

@@ -52,7 +52,7 @@ def _short(kind: str) -> str:
 
 
 def _gap_style(measure: str) -> str:
-    return "+z.4f" if "brier" in measure else "+z.3f"
+    return "+.4f" if "brier" in measure else "+.3f"
 
 
 def _measure_names(study: Study) -> dict[str, str]:

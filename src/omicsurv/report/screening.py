@@ -18,6 +18,7 @@ def screen_section(study: Study) -> Section:
     screen = study.screen
     text = f"A coefficient, for one unit of the gene, is {_MEANINGS[screen.attrs['method']]}."
     if len(others := screen["status"][screen["status"] != "ok"].value_counts()):
+        others = others.rename({"constant": "constant or mostly missing"})
         counts = joined([f"{count:,} {status}" for status, count in others.items()])
         text += f" Some genes lack an estimate or a test: {counts}."
     rows = [
