@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from omicsurv import read_gene_sets
+from omicsurv.foundations.errors import collect_notices
 
 GMT = "first\tna\tTP53\tMYC\tKRAS\nsecond set\t\tMYC\tEGFR\n"
 MEMBERS = [
@@ -150,3 +151,18 @@ def test_real_collections(data):
     signs = kegg.set_index(["set", "gene"])["sign"]["Breast cancer"]
     assert (signs["PTEN"], signs["PIK3CA"]) == (-1, 1)
     pd.testing.assert_frame_equal(read_gene_sets(kegg), kegg)
+
+
+@pytest.mark.parametrize(
+    ("text", "genes", "doubted"),
+    [
+        ("A\tKEGG\tTP53\tMYC\n", ["TP53", "MYC"], ["KEGG"]),
+        ("A\tWP179\tTP53\tMYC\n", ["TP53", "MYC"], ["WP179"]),
+        ("A\t2\t7157\t1956\nB\t1\t2099\n", ["7157", "1956", "2099"], []),
+        ("A\tTrp53\tMyc\nB\tActb\tBax\nC\tEgfr\tAtm\n", ["Myc", "Bax", "Atm"], ["Trp53, Actb, Egfr"]),
+    ],
+)
+def test_descriptions_that_could_be_genes_are_listed(tmp_path, text, genes, doubted):
+    with collect_notices() as notices:
+        assert [gene for _, gene, _ in read(tmp_path, "a.gmt", text)] == genes
+    assert [str(notice).split(": ")[1].split(".")[0] for notice in notices] == doubted

@@ -32,7 +32,8 @@ _SIGN_WORDS = {
     ),
 }
 _WEIGHTED_GENE = re.compile(r"(.+),([+-]?\d+(?:\.\d*)?(?:e[+-]?\d+)?)", re.I)
-_SYMBOL = re.compile(r"[A-Z]{2,6}|[A-Z][A-Za-z]*\d[A-Za-z\d-]*")
+_SYMBOL = re.compile(r"[A-Z][A-Za-z]*\d[A-Za-z\d-]*")
+_WORD = re.compile(r"[\w.-]{1,15}")
 _HEAD_CHARACTERS = 100_000
 
 
@@ -150,7 +151,6 @@ def _parse_gmt(text: str, in_columns: bool) -> list[tuple[str, str, int]]:
     sets = _split_lines(text)
     if in_columns:
         sets = list(map(list, zip_longest(*sets, fillvalue="")))
-    _refuse_genes_as_descriptions([cells for cells in sets if len(cells) > 1])
     rows, names = [], []
     for cells in sets:
         name = clean(cells[0])
@@ -159,30 +159,41 @@ def _parse_gmt(text: str, in_columns: bool) -> list[tuple[str, str, int]]:
             raise ValueError(f"the set with the genes {listed(genes, 3)} has no name")
         names += [name] * bool(genes)
         rows += [(name, gene, sign) for gene, sign in map(_signed, genes) if sign]
+    _check_descriptions([cells for cells in sets if len(cells) > 1])
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         notify(f"Gene set(s) {listed(repeated)} are on more than one line; their genes were merged.")
     return rows
 
 
-def _refuse_genes_as_descriptions(sets: list[list[str]]) -> None:
+def _check_descriptions(sets: list[list[str]]) -> None:
     """A file without descriptions would lose each set's first gene."""
 
     def form(cell: str) -> str:
         return re.sub(r"\d+", "0", _signed(clean(cell))[0])
 
-    seconds = [clean(cells[1]) for cells in sets if cells[1] != cells[0]]
+    described = [(clean(cells[1]), str(sum(map(bool, cells[2:])))) for cells in sets if cells[1] != cells[0]]
+    seconds = [cell for cell, size in described if cell != size and cell not in MISSING_WORDS]
     # Accessions such as WP534 have one form among themselves, which no gene has.
     counts, of_genes = Counter(map(form, seconds)), set(map(form, {g for cells in sets for g in cells[2:]}))
+    doubtful = [
+        cell
+        for cell in dict.fromkeys(seconds)
+        if form(cell) in of_genes or (counts[form(cell)] == 1 and _WORD.fullmatch(_signed(cell)[0]))
+    ]
     genes = [
         cell
-        for cell in seconds
-        if cell not in MISSING_WORDS
-        and (form(cell) in of_genes or (counts[form(cell)] == 1 and _SYMBOL.fullmatch(_signed(cell)[0])))
+        for cell in doubtful
+        if form(cell) in of_genes or (len(doubtful) > 1 and _SYMBOL.fullmatch(_signed(cell)[0]))
     ]
-    if genes and 2 * len(genes) >= len(sets):
+    if 2 * len(genes) > len(sets):
         raise ValueError(
             f"each set's name should be followed by a description, but {listed(genes, 3)} look like genes. "
             "Put a description, such as na, between each name and its genes"
+        )
+    if doubtful and 2 * len(doubtful) >= len(sets):
+        notify(
+            f"The field after each set's name was taken as its description: {listed(doubtful)}. If those are "
+            "genes, put a description, such as na, before them."
         )
 
 
