@@ -227,7 +227,15 @@ def test_identifiers_have_no_vote_on_the_decimal_mark(read):
 
 
 @pytest.mark.parametrize(
-    "footer", ["Values are log2 TPM,,,\n", "\nValues are log2 TPM", "Source: GEO\nEnd\n"]
+    "footer",
+    [
+        "Values are log2 TPM,,,\n",
+        "\nValues are log2 TPM",
+        "Source: GEO\nEnd\n",
+        "\nn=60\n",
+        "*p<0.05",
+        "Abbreviations: TPM, transcripts per million\n",
+    ],
 )
 def test_a_footer_is_no_gene(read, footer):
     X, _, notice = read("gene,a,b,c\nG1,1,2,\nG2,4,5,6\nG3,,,\n" + footer)

@@ -80,3 +80,83 @@ def test_anndata_is_joined_by_its_own_names():
 def test_leading_zeros_are_ignored_where_that_is_unambiguous(read):
     X, y, _ = read("gene,001,020,03,003\nG1,1,2,3,4\n", CLINICAL)
     assert dict(zip(X.index, y["time"], strict=True)) == {"001": 10, "020": 200}
+
+
+def filtered(name, **others):
+    """As R writes a table, in another order than its patients', after rows were taken out."""
+    table = pd.DataFrame({name: IDS, **others, "G1": IDS % 7 + 0.5})[::-1]
+    return table.set_axis(IDS).drop(index=[3, 9])
+
+
+@pytest.mark.parametrize("name", ["PatNr", "case"])
+@pytest.mark.parametrize("step", [1, -1], ids=["first", "last"])
+def test_row_numbers_with_gaps_never_name_the_samples(read, name, step):
+    X, y, _ = read(filtered(name).iloc[:, ::step].to_csv(), CLINICAL)
+    assert len(y) == 18
+    assert_joined(X, y)
+
+
+@pytest.mark.parametrize(
+    "table", [filtered("Nummer"), filtered("Nummer", counts=IDS), filtered("PatNr", sample=list("ab" * 10))]
+)
+def test_row_numbers_with_gaps_beside_another_possible_identifier_are_refused(read, table):
+    with pytest.raises(ValueError, match="either the row"):
+        read(table.to_csv(), CLINICAL)
+
+
+def test_a_heading_in_both_files_tells_the_identifier(read):
+    clinical = CLINICAL[::-1].rename(columns={"id": "Nummer"})
+    expression = pd.DataFrame({"Nummer": IDS, "G1": IDS % 7 + 0.5})
+    assert_joined(*read(expression, numbered(clinical))[:2])
+
+
+def test_two_orders_of_the_same_numbers_are_refused(read):
+    with pytest.raises(ValueError, match="either 'run_order' or the row names"):
+        read(EXPRESSION, numbered(CLINICAL.drop(columns="id").assign(run_order=IDS[::-1])))
+
+
+@pytest.mark.parametrize("position", [0, 2])
+def test_a_code_for_groups_is_no_identifier(read, position):
+    clinical = CLINICAL.drop(columns="id")
+    clinical.insert(position, "hospital_id", IDS % 3 + 1)
+    X, y, _ = read(EXPRESSION, numbered(clinical))
+    assert len(y) == 20
+    assert_joined(X, y)
+
+
+@pytest.fixture
+def h5ad(tmp_path):
+    """Writes G1 with the given `obs`, under AnnData's default names."""
+    anndata = pytest.importorskip("anndata")
+
+    def write_file(**columns):
+        obs = pd.DataFrame(columns, pd.Index(map(str, range(20)), dtype=object))
+        var = pd.DataFrame(index=pd.Index(["G1"], dtype=object))
+        anndata.AnnData(IDS[:, None] % 7 + 0.5, obs, var).write_h5ad(tmp_path / "a.h5ad")
+        return tmp_path / "a.h5ad"
+
+    return write_file
+
+
+@pytest.mark.filterwarnings("ignore::omicsurv.foundations.errors.Notice")
+@pytest.mark.parametrize("name", ["patient", "PatNr"])
+def test_an_h5ad_file_is_joined_by_its_column_of_identifiers(h5ad, name):
+    path = h5ad(**{name: IDS}, time=10 * IDS, event=IDS % 2)
+    for files in ((path, CLINICAL), (EXPRESSION, path)):
+        X, y = osv.read_cohort(*files)
+        assert len(y) == 20
+        assert_joined(X, y)
+    assert osv.read_cohort(path, path)[1]["time"].tolist() == list(10 * IDS)
+
+
+@pytest.mark.parametrize(
+    ("obs", "message"),
+    [
+        ({}, "numbered from 0"),
+        ({"run_order": IDS}, "either 'run_order'"),
+        ({"patient": IDS + 50}, "No identifier"),
+    ],
+)
+def test_default_names_of_an_h5ad_file_do_not_stand_in(h5ad, obs, message):
+    with pytest.raises(ValueError, match=message):
+        osv.read_cohort(h5ad(**obs), CLINICAL)

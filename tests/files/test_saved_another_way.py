@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -155,3 +156,68 @@ def test_workbook_with_notes_first_and_numbers_kept_as_text(write, tmp_path):
         pd.DataFrame([["Exported in May"]]).to_excel(workbook, sheet_name="notes", header=False, index=False)
         pd.DataFrame(rows).to_excel(workbook, sheet_name="data", header=False, index=False)
     assert_is_the_cohort(write("e.tsv", GENES_IN_ROWS), tmp_path / "c.xlsx")
+
+
+@pytest.mark.parametrize("genes", [3, 30], ids=["smaller", "larger"])
+def test_one_workbook_as_both_files(write, tmp_path, genes):
+    pytest.importorskip("openpyxl")
+    path, clinical = tmp_path / "both.xlsx", frame(write, CLINICAL)
+    expression = pd.DataFrame(np.arange(3 * genes).reshape(-1, 3) + 0.5, columns=["p1", "p2", "p3"])
+    with pd.ExcelWriter(path) as workbook:
+        clinical.to_excel(workbook, sheet_name="one")
+        expression.rename(index="G{}".format).to_excel(workbook, sheet_name="two")
+    X, y = osv.read_cohort(path, path)
+    np.testing.assert_array_equal(X, expression.T)
+    assert y["time"].tolist() == [1100, 20, 30.5]
+    with pd.ExcelWriter(path, mode="a") as workbook:
+        clinical.to_excel(workbook, sheet_name="three")
+    with pytest.raises(ValueError, match=r"'one'.*'three'.* each fit"):
+        osv.read_cohort(path, path)
+
+
+@pytest.mark.parametrize("cell", ["A6", "B6", "C6"])
+def test_a_footer_below_a_table_that_starts_in_column_b(write, tmp_path, cell):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(tmp_path / "e.xlsx", engine="openpyxl") as workbook:
+        frame(write, GENES_IN_ROWS).to_excel(workbook, startcol=1)
+        workbook.book.active[cell] = "Values are log2 TPM"
+    assert_is_the_cohort(tmp_path / "e.xlsx", write("c.tsv", CLINICAL))
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "remark"),
+    [
+        ("to_csv", "c.csv", "Given:\ncycles 1, 2, 3, then stopped"),
+        ("to_excel", "c.xlsx", "a\t1\t2\t3\t4\t5\nb"),
+    ],
+)
+def test_a_remark_of_several_lines(write, tmp_path, method, name, remark):
+    pytest.importorskip("openpyxl")
+    getattr(frame(write, CLINICAL).assign(note=[remark, "x", "x"]), method)(tmp_path / name)
+    assert_is_the_cohort(write("e.tsv", GENES_IN_ROWS), tmp_path / name)
+    assert osv.read_clinical(tmp_path / name)["note"].tolist() == [remark, "x", "x"]
+
+
+def test_parquet_with_decimals_and_two_names_for_each_gene(write, tmp_path):
+    pytest.importorskip("pyarrow")
+    genes, clinical = frame(write, GENES_IN_ROWS), frame(write, CLINICAL)
+    genes.index = pd.MultiIndex.from_arrays(
+        [["ENSG1", "ENSG2", "ENSG3"], genes.index], names=["gene_id", "gene_name"]
+    )
+    genes["p1"], clinical["time"] = genes["p1"].map(Decimal), clinical["time"].map(Decimal)
+    genes.to_parquet(tmp_path / "e.parquet")
+    clinical.to_parquet(tmp_path / "c.parquet")
+    assert_is_the_cohort(tmp_path / "e.parquet", tmp_path / "c.parquet")
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_levels_are_merged_in_any_type_of_column(dtype):
+    sex = pd.Series(["Male", "Female", "FEMALE", "Female ", "NA "], list("abcde"), dtype)
+    read = osv.read_clinical(sex.to_frame("sex").rename_axis("id"))["sex"]
+    assert read.dropna().tolist() == ["Male", "Female", "Female", "Female"]
+
+
+def test_merged_categories_keep_their_order():
+    grade = pd.Categorical(["high", "low", "LOW", "low"], ["low", "LOW", "high"], ordered=True)
+    read = osv.read_clinical(pd.DataFrame({"id": list("abcd"), "grade": grade}))["grade"]
+    assert read.cat.categories.tolist() == ["low", "high"]

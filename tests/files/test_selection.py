@@ -47,5 +47,31 @@ def test_a_lone_metastasis_is_kept_and_lone_normal_tissue_is_not(read):
 
 def test_unknown_tissues_are_refused_only_where_they_must_decide(read):
     assert read(EXPRESSION, with_tissues("Liver", "Liver", "Lung", "Lung"))[0].index.tolist() == ["a", "c"]
-    with pytest.raises(ValueError, match=r"a, b are of one patient.*'liver', 'colon'"):
+    with pytest.raises(ValueError, match=r"a, b are of one patient.*'Liver', 'Colon'"):
         read(EXPRESSION, with_tissues("Liver", "Colon", "Lung", "Lung"))
+
+
+def lone_samples(*words):
+    return with_tissues(*(f'"{word}"' for word in words)).replace("patient", "site")
+
+
+@pytest.mark.parametrize(
+    "word", ["Normal-like", "NormalLike", "tumor with adjacent stroma", "AML, normal karyotype"]
+)
+def test_a_tumour_may_be_described_by_words_for_normal_tissue(read, word):
+    assert read(EXPRESSION, lone_samples("Tumor", word, word, "Tumor"))[0].index.tolist() == list("abcd")
+
+
+@pytest.mark.parametrize(
+    "word", ["NormalTissue", "NAT", "Control", "Liver, normal", "normal adjacent to tumor"]
+)
+def test_normal_tissue_is_left_out_and_shown(read, word):
+    X, _, notice = read(EXPRESSION, lone_samples("Tumor", word, word, "Tumor"))
+    assert X.index.tolist() == ["a", "d"]
+    assert f"(normal tissue, by tissue: {word!r}): b, c" in notice
+    assert "were kept" not in notice
+
+
+def test_a_control_beside_no_tumour_stays_and_the_mix_is_told(read):
+    notice = read(EXPRESSION, lone_samples("Treated", "Control", "Treated", "Treated"))[2]
+    assert "more than one tissue were kept: 'Treated' (3), 'Control' (1)" in notice

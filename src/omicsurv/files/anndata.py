@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsurv.files.clinical import named_obs
 from omicsurv.files.cohort import read_cohort
+from omicsurv.files.one_file import anndata_parts
 
 
 def from_anndata(
@@ -26,5 +26,4 @@ def from_anndata(
     """
     if layer is not None and layer not in adata.layers:
         raise ValueError(f"There is no layer {layer!r}; the layers are {list(adata.layers)}.")
-    expression = adata.to_df(layer).rename_axis(index="patient")
-    return read_cohort(expression, named_obs(adata), time, event, columns, event_value)
+    return read_cohort(*anndata_parts(adata, layer), time, event, columns, event_value)

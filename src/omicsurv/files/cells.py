@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ def decimal_mark(cells: Iterable[str], separator: str | None = None) -> str | No
 def to_number(cell: Any, decimal: str | None) -> float | None:
     """NaN for a missing value, and None for text that is not surely one number."""
     if not isinstance(cell, str):
-        return float(cell) if isinstance(cell, int | float | np.number | np.bool_) else None
+        return float(cell) if isinstance(cell, int | float | Decimal | np.number | np.bool_) else None
     text = _plain(cell)
     if text in MISSING_WORDS:
         return np.nan

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from enum import IntEnum
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +19,16 @@ from omicsurv.files.cells import (
     simplified,
     typed,
 )
-from omicsurv.files.identifiers import could_be_row_numbers
-from omicsurv.files.levels import as_levels, one_spelling
+from omicsurv.files.identifiers import (
+    Evidence,
+    are_row_numbers,
+    are_varied,
+    could_be_row_numbers,
+    heads_patient_numbers,
+)
+from omicsurv.files.levels import as_levels, one_spelling, respelled
 from omicsurv.files.table_layout import GEO_SAMPLES
-from omicsurv.files.tables import Source, Table, load_table, reading
+from omicsurv.files.tables import Source, Table, is_h5ad, load_h5ad, load_table
 from omicsurv.foundations.errors import listed, notify
 
 PATIENT_HEADINGS = ("patientid", "patient", "patientidentifier", "bcrpatientbarcode", "subjectid", "subject")
@@ -35,14 +40,6 @@ _GDC_TABLES = "cases|demographic|diagnoses|follow_ups|exposures|samples"
 _GDC_AFFIX = re.compile(rf"^({_GDC_TABLES})\.|\.({_GDC_TABLES})$", re.I)
 FOLLOW_UP_HEADINGS = ("daystolastfollowup", "daystofollowup", "lastcontactdaysto", "daystolastknownalive")
 TIME_WORDS = "time|days|months|years|surv|follow|duration"
-
-
-class Evidence(IntEnum):
-    """Why a column could be the identifier, from the weakest reason up."""
-
-    ROW_NUMBERS = 0
-    DISTINCT_NUMBERS = 1
-    NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -101,7 +98,7 @@ class ClinicalTable:
         counters = [name for name in columns[:3] if could_be_row_numbers(name, self.identifiers(name))]
         columns = [name for name in columns if name not in counters]
         leading = [name for name in columns[:1] if name == "column 1" and looks_like_names(name)]
-        first = [name for name in columns[:1] if not counters or heads_identifiers(name)]
+        first = [name for name in columns[:1] if not counters or self._heads_identifiers(name)]
         named = [*leading, *self.headed(*_ID_HEADINGS), *filter(looks_like_names, columns), *first]
         serial = [
             name
@@ -112,10 +109,20 @@ class ClinicalTable:
             dict.fromkeys(named, Evidence.NAMED)
             | dict.fromkeys(counters, Evidence.ROW_NUMBERS)
             | dict.fromkeys(serial, Evidence.DISTINCT_NUMBERS)
+            | dict.fromkeys(filter(heads_patient_numbers, serial), Evidence.PATIENT_NUMBERS)
         )
 
-    def has_identifier_heading(self) -> bool:
-        return bool(self.headed(*_ID_HEADINGS)) or any(map(heads_identifiers, self.cells))
+    def join_candidates(self) -> dict[str, Evidence]:
+        """The candidates, without 1 to n where another column is headed as an identifier."""
+        has_heading = self.headed(*_ID_HEADINGS) or any(map(self._heads_identifiers, self.cells))
+        return {
+            name: evidence
+            for name, evidence in self.identifier_candidates().items()
+            if not (has_heading and are_row_numbers(name, self.identifiers(name)))
+        }
+
+    def _heads_identifiers(self, column: str) -> bool:
+        return heads_identifiers(column) and are_varied(list(filter(None, self.identifiers(column))))
 
     def by_patient(
         self, identifier: str, columns: Iterable[str], notes: list[str], only: Iterable[str] | None = None
@@ -140,6 +147,7 @@ class ClinicalTable:
         return rows.first()
 
     def _typed(self, cells: pd.Series, notes: list[str]) -> pd.Series:
+        cells = respelled(cells, clean)
         column = typed(cells, self.decimal)
         if cells.name in self.levels:
             return as_levels(cells, column, self.levels[cells.name])
@@ -185,19 +193,15 @@ def read_clinical(source: Source, *, identifier: str | None = None) -> pd.DataFr
     return clinical
 
 
-def named_obs(adata: Any) -> pd.DataFrame:
-    """AnnData's names are identifiers, even where they are its default of row numbers."""
-    return adata.obs.rename_axis("obs_names")
+def obs_table(adata: Any, name: str) -> ClinicalTable:
+    """AnnData's default names are row numbers, which say nothing of the patients in another file."""
+    is_numbered = could_be_row_numbers(str(adata.obs.index.name or ""), adata.obs_names.tolist())
+    return replace(load_clinical(adata.obs if is_numbered else adata.obs.rename_axis("obs_names")), name=name)
 
 
 def load_clinical(source: Source) -> ClinicalTable:
-    if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".h5ad":
-        with reading(Path(source)):
-            import anndata
-
-            backed = anndata.read_h5ad(source, backed="r")
-            backed.file.close()
-        return ClinicalTable(Path(source).name, load_clinical(named_obs(backed)).cells, ".")
+    if is_h5ad(source):
+        return obs_table(load_h5ad(Path(source), values=False), Path(source).name)
     table = load_table(source)
     if any(row[0] == GEO_SAMPLES for row in table.preamble):
         table = _geo_characteristics(table)

@@ -14,6 +14,7 @@ from omicsurv.files.identifiers import loose_keys, match_identifiers
 from omicsurv.files.join_keys import find_join_key
 from omicsurv.files.leaks import refuse_outcome_copies, refuse_shared_names
 from omicsurv.files.matrix import load_matrix
+from omicsurv.files.one_file import separate
 from omicsurv.files.selection import Selection
 from omicsurv.files.tables import Source
 from omicsurv.foundations.columns import CLINICAL_COLUMNS
@@ -90,6 +91,7 @@ def assemble_cohort(
     tissues: Collection[str] | None = None,
 ) -> Cohort:
     """`read_cohort`, returning its account instead of giving a notice."""
+    expression, clinical = separate(expression, clinical, lambda table: find_endpoint(table, time, event))
     table = load_clinical(clinical)
     endpoint = find_endpoint(table, time, event)
     wanted = _wanted_columns(table, columns)
@@ -121,6 +123,11 @@ def read_new_patients(
     `genes` and `columns`, each with its levels, are a model's. X takes their spelling.
     """
     if clinical is not None:
+        expression, clinical = separate(
+            expression,
+            clinical,
+            lambda table: _wanted_columns(table, list(columns)) or find_endpoint(table, None, None),
+        )
         table = load_clinical(clinical)
         wanted = _wanted_columns(table, list(columns))
         text_levels = {
@@ -200,6 +207,7 @@ def _finish(
     blank = suspects[np.isnan(values[genes.index.get_indexer(suspects)]).all(axis=1)]
     chosen.drop(chosen.samples.isin(blank), "no expression values")
     chosen.keep_one_each()
+    chosen.note_mixed_tissues()
     if len(chosen.samples) < len(genes):
         values = values[genes.index.get_indexer(chosen.samples)]
     X = pd.DataFrame(values, chosen.samples, genes.columns, copy=False)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import accumulate, zip_longest
 from typing import NoReturn, TextIO
 
-from omicsurv.files.cells import MISSING_WORDS, TALLY, is_number
+from omicsurv.files.cells import MISSING_WORDS, TALLY, is_number, simplified
 from omicsurv.files.table_layout import COMMENT_MARKS, Layout
 
 # A form of cell is foreign to a column where no more than this share of its cells have it.
@@ -17,13 +17,20 @@ _RARE = 0.05
 def refuse_stray_quotes(stream: TextIO, layout: Layout, cells: list[str]) -> None:
     """A quoted remark may run over lines, but it does not hold the fields of other rows."""
     for cell in cells:
-        if "\n" not in cell or len(fields := cell.split(layout.separator)) == 1:
+        if "\n" not in cell:
+            continue
+        # From one row's cell to the same cell of the next there is a whole row of separators.
+        widths = (len(row) for row in layout.first_rows if any(map(is_number, row)))
+        if len(fields := cell.split(layout.separator)) < max(2, min(widths, default=len(layout.header))):
             continue
         if layout.separator == "\t" or (layout.separator != " " and any(map(is_number, fields[1:-1]))):
             layout.seek_data(stream)
             opening, lines = cell.partition("\n")[0], enumerate(stream, layout.lines_before_data + 1)
             number = next((n for n, line in lines if line.count('"') % 2 and opening in line), "?")
-            raise ValueError(f"a stray quote on line {number} takes in the rows below it. Remove it")
+            raise ValueError(
+                f"a stray quote on line {number} takes in the rows below it. Remove it, or put the quoted "
+                "remark on one line"
+            )
 
 
 def refuse_short_rows(stream: TextIO, layout: Layout, footer: Collection[str]) -> None:
@@ -33,7 +40,11 @@ def refuse_short_rows(stream: TextIO, layout: Layout, footer: Collection[str]) -
         fields = line.count(layout.separator) + 1
         if fields < len(layout.header) and line.count('"') % 2 == 0:
             text = line.strip(f'\n "{layout.separator}')
-            if text and text not in footer and not line.startswith(COMMENT_MARKS):
+            if (
+                text
+                and simplified(text) not in map(simplified, footer)
+                and not line.startswith(COMMENT_MARKS)
+            ):
                 _refuse(number, fields, layout)
 
 

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from omicsurv.files.cells import simplified
+from omicsurv.files.cells import heads_identifiers, simplified
 from omicsurv.foundations.arrays import Ints
 
 _BARCODE = re.compile(r"(TCGA)[-._ ](\w{2})[-._ ]([^\W_]{4})(?:[-._ ](\d{2})(?!\d).*)?", re.I)
@@ -15,8 +16,18 @@ _BARCODE = re.compile(r"(TCGA)[-._ ](\w{2})[-._ ]([^\W_]{4})(?:[-._ ](\d{2})(?!\
 _ADDED, _PUNCTUATION = re.compile(r"^X(?=\d)|(?<=\d)\.0$"), re.compile(r"[-._\s]")
 # What programs write above row numbers, once simplified. "column 1" is our name for a blank heading.
 _NO_HEADING = re.compile(r"|column\d+|unnamed\d+|x\d?|v?1|index|level0|row(names?|id|number)?|n[or]")
+_PATIENT_NUMBER = re.compile(r"(case|pat|patient|subject|sample|record)(no|nr|num|number)|case")
 _PRIMARY_TUMOURS = ("01", "03", "09")
 _FIRST_NORMAL_TISSUE = "10"
+
+
+class Evidence(IntEnum):
+    """Why a column could be the identifier, from the weakest reason up."""
+
+    ROW_NUMBERS = 0
+    DISTINCT_NUMBERS = 1
+    PATIENT_NUMBERS = 2
+    NAMED = 3
 
 
 class Barcode(NamedTuple):
@@ -38,6 +49,16 @@ def are_row_numbers(heading: str, cells: Sequence[str]) -> bool:
         return False
     numbers = set(filter(str.isdecimal, cells))
     return any(numbers == set(map(str, range(first, first + len(numbers)))) for first in (0, 1))
+
+
+def heads_patient_numbers(heading: str) -> bool:
+    """True of PatNr and record_id, but not of run_order."""
+    return heads_identifiers(heading) or bool(_PATIENT_NUMBER.fullmatch(simplified(heading)))
+
+
+def are_varied(cells: Sequence[str]) -> bool:
+    """Identifiers may repeat, but a few values on many rows each are groups, such as hospitals."""
+    return len(set(cells)) ** 2 > len(cells)
 
 
 def parse_barcode(identifier: str) -> Barcode | None:

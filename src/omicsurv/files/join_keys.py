@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
-from omicsurv.files.clinical import ClinicalTable, Evidence
+from omicsurv.files.cells import simplified
+from omicsurv.files.clinical import ClinicalTable
 from omicsurv.files.expression import guess_orientation
-from omicsurv.files.identifiers import are_row_numbers, could_be_row_numbers, loose_keys
+from omicsurv.files.identifiers import Evidence, could_be_row_numbers, loose_keys
 from omicsurv.files.matrix import Matrix
 from omicsurv.foundations.errors import listed
 
@@ -18,41 +19,70 @@ class JoinKey(NamedTuple):
     genes_in: str
     identifier: str
     evidence: Evidence  # for the clinical column
-    side_is_named: bool  # False if the matrix's names could be row numbers
+    side_evidence: Evidence  # for the matrix's names
     shared: int
     shares_most: bool
 
     @property
-    def merit(self) -> tuple[Evidence, bool, int]:
+    def merit(self) -> tuple[Evidence, Evidence, int]:
         # Row numbers match any numbered patients, so their count proves nothing against another column.
-        return self.evidence, self.side_is_named, self.shared
+        return self.evidence, self.side_evidence, self.shared
+
+    @property
+    def is_credible(self) -> bool:
+        """Any column of numbers matches a few numbered patients."""
+        return self.shares_most or {self.evidence, self.side_evidence} <= {
+            Evidence.ROW_NUMBERS,
+            Evidence.NAMED,
+        }
 
 
 def find_join_key(
     matrix: Matrix, table: ClinicalTable, aliases: Mapping[str, str], notes: list[str]
 ) -> JoinKey:
-    candidates = table.identifier_candidates()
-    first = next(iter(candidates))
-    if table.has_identifier_heading():
-        candidates = {
-            name: evidence
-            for name, evidence in candidates.items()
-            if evidence != Evidence.ROW_NUMBERS or not are_row_numbers(name, table.identifiers(name))
-        }
-    keys = sorted(_matches(matrix, table, candidates, aliases), key=lambda key: key.merit, reverse=True)
+    keys = sorted(_matches(matrix, table, aliases), key=lambda key: key.merit, reverse=True)
     key = _choose_side(matrix, keys) if keys else None
-    if key is None or (key.evidence == Evidence.DISTINCT_NUMBERS and not key.shares_most):
+    if key is None or not key.is_credible:
+        first = next(iter(table.identifier_candidates()))
         raise ValueError(
             f"No identifier is in both files. {matrix.name} has columns {listed(matrix.column_names, 3)} and "
             f"rows {listed(matrix.row_names, 3)}; {table.name} has {listed(table.identifiers(first), 3)} "
             f"under {first!r}. If they name the same patients, pair them with sample_map= (--sample-map). "
             "If another column names them, head it 'sample'."
         )
+    _refuse_doubtful_numbers(key, keys, table)
+    if key.genes_in == "columns" and key.matrix.row_names != matrix.row_names:
+        notes.append(f"Samples were named by {key.matrix.labels[0][0]!r} of {matrix.name}.")
     has_rivals = any(other.identifier != key.identifier for other in keys)
     if key.evidence != Evidence.NAMED or key.identifier != table.cells.columns[0] or has_rivals:
         caution = " Check that its numbers name patients, not rows." * (key.evidence == Evidence.ROW_NUMBERS)
         notes.append(f"Samples were matched to {key.identifier!r} of {table.name}.{caution}")
     return key
+
+
+def _refuse_doubtful_numbers(key: JoinKey, keys: list[JoinKey], table: ClinicalTable) -> None:
+    """Where no heading speaks for a column of numbers, it must be the only one that fits."""
+    (heading, names), known = key.matrix.labels[0], table.identifiers(key.identifier)
+    for other in (other for other in keys if other.shares_most and other.genes_in == key.genes_in):
+        if key.evidence == Evidence.DISTINCT_NUMBERS and table.identifiers(other.identifier) != known:
+            _refuse_either(table.name, key.identifier, other.identifier)
+        if key.side_evidence == Evidence.DISTINCT_NUMBERS and other.matrix.row_names != names:
+            _refuse_either(key.matrix.name, heading, other.matrix.labels[0][0])
+    if key.side_evidence != Evidence.ROW_NUMBERS:
+        return
+    for side, genes_in, _, evidence in _sides(key.matrix):
+        if genes_in == "columns" and evidence > Evidence.DISTINCT_NUMBERS:
+            _refuse_either(key.matrix.name, heading, side.labels[0][0])
+    if "0" in loose_keys(names) - loose_keys(known):
+        raise ValueError(
+            f"The rows of {key.matrix.name} are numbered from 0, and {table.name} has no patient 0. "
+            "Give the patients' identifiers in a column headed 'patient'."
+        )
+
+
+def _refuse_either(file: str, *headings: str) -> NoReturn:
+    either = " or ".join("the row names" if name in ("", "column 1") else repr(name) for name in headings)
+    raise ValueError(f"In {file}, either {either} could name the patients. Head the one that does 'patient'.")
 
 
 def _choose_side(matrix: Matrix, keys: list[JoinKey]) -> JoinKey:
@@ -72,21 +102,35 @@ def _choose_side(matrix: Matrix, keys: list[JoinKey]) -> JoinKey:
     return sides[genes_in]
 
 
-def _matches(
-    matrix: Matrix, table: ClinicalTable, candidates: dict[str, Evidence], aliases: Mapping[str, str]
-) -> Iterator[JoinKey]:
+def _sides(matrix: Matrix) -> Iterator[tuple[Matrix, str, list[str], Evidence]]:
+    """Each list of names that could be the samples'."""
+    if matrix.genes_in != "columns":
+        yield matrix, "rows", matrix.column_names, Evidence.NAMED
+    if matrix.obs is not None:
+        for heading, evidence in matrix.obs.join_candidates().items():
+            names = matrix.obs.identifiers(heading)
+            yield replace(matrix, labels=[(heading, names)]), "columns", names, evidence
+    elif matrix.genes_in != "rows":
+        for label in matrix.labels:
+            others = [other for other in matrix.labels if other is not label]
+            evidence = Evidence.ROW_NUMBERS if could_be_row_numbers(*label) else Evidence.NAMED
+            yield replace(matrix, labels=[label, *others]), "columns", label[1], evidence
+
+
+def _matches(matrix: Matrix, table: ClinicalTable, aliases: Mapping[str, str]) -> Iterator[JoinKey]:
+    candidates = table.join_candidates()
     columns = {name: loose_keys(set(table.identifiers(name))) for name in candidates}
-    sides = [(matrix, "rows", matrix.column_names, True)] if matrix.genes_in != "columns" else []
-    for label in matrix.labels if matrix.genes_in != "rows" else ():
-        others = [other for other in matrix.labels if other is not label]
-        sides.append(
-            (replace(matrix, labels=[label, *others]), "columns", label[1], not could_be_row_numbers(*label))
-        )
-    for oriented, genes_in, names, is_named in sides:
+    for oriented, genes_in, names, side_evidence in _sides(matrix):
         # A spread of names tells as much as all of them, and a side may hold 450,000 genes.
         step = 1 + len(names) // 5000 if len(names) > 10 * len(table.cells) else 1
         keys = loose_keys(aliases.get(name, name) for name in names[::step])
         for identifier, known in columns.items():
             if shared := len(keys & known) * step:
                 most = 2 * shared > min(len(names), len(known))
-                yield JoinKey(oriented, genes_in, identifier, candidates[identifier], is_named, shared, most)
+                ours, theirs = candidates[identifier], side_evidence
+                is_in_both = genes_in == "columns" and simplified(oriented.labels[0][0]) == simplified(
+                    identifier
+                )
+                if is_in_both and Evidence.ROW_NUMBERS not in (ours, theirs):
+                    ours, theirs = max(ours, Evidence.PATIENT_NUMBERS), max(theirs, Evidence.PATIENT_NUMBERS)
+                yield JoinKey(oriented, genes_in, identifier, ours, theirs, shared, most)

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +13,7 @@ from omicsurv.foundations.errors import listed
 
 def one_spelling(column: pd.Series, notes: list[str]) -> pd.Series:
     """Merge levels such as Female and FEMALE. Short codes, such as the genotypes Aa and aa, stay apart."""
-    if column.dtype != object:
+    if column.dtype.kind != "O":
         return column
     counts = Counter(cell for cell in column.tolist() if isinstance(cell, str) and len(cell) > 2)
     usual: dict[str, str] = {}
@@ -22,7 +24,22 @@ def one_spelling(column: pd.Series, notes: list[str]) -> pd.Series:
     if not renamed:
         return column
     notes.append(f"In {column.name}, {listed([f'{old} was read as {new}' for old, new in renamed.items()])}.")
-    return column.map(lambda cell: renamed.get(cell, cell))
+    return respelled(column, lambda level: renamed.get(level, level))
+
+
+def respelled(column: pd.Series, spelling: Callable[[str], str]) -> pd.Series:
+    """The column with its text changed. A categorical keeps the order of its levels."""
+    if column.dtype.kind != "O":
+        return column
+
+    def change(cell: Any) -> Any:
+        return spelling(cell) if isinstance(cell, str) else cell
+
+    cells = pd.Series(list(map(change, column.tolist())), column.index, dtype=object, name=column.name)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = list(dict.fromkeys(map(change, column.cat.categories)))
+        return cells.astype(pd.CategoricalDtype(levels, column.cat.ordered))
+    return cells
 
 
 def as_levels(cells: pd.Series, typed: pd.Series, levels: list[str]) -> pd.Series:

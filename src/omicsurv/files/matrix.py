@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicsurv.files.cells import (
+    MISSING_WORDS,
     as_text,
     decimal_mark,
     heads_identifiers,
@@ -16,9 +17,15 @@ from omicsurv.files.cells import (
     simplified,
     why_not_a_number,
 )
-from omicsurv.files.identifiers import are_row_numbers, could_be_row_numbers
+from omicsurv.files.clinical import ClinicalTable, obs_table
+from omicsurv.files.identifiers import (
+    are_row_numbers,
+    are_varied,
+    could_be_row_numbers,
+    heads_patient_numbers,
+)
 from omicsurv.files.table_layout import GCT_VERSIONS
-from omicsurv.files.tables import Source, Table, load_table, reading
+from omicsurv.files.tables import Source, Table, is_h5ad, load_h5ad, load_table
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.errors import listed, notify
 
@@ -44,6 +51,8 @@ class Matrix:
     labels: list[tuple[str, list[str]]]
     genes_in: str | None = None
     footer: list[str] = field(default_factory=list)
+    # An h5ad file describes its rows apart from the values.
+    obs: ClinicalTable | None = None
 
     @property
     def row_names(self) -> list[str]:
@@ -51,12 +60,10 @@ class Matrix:
 
 
 def load_matrix(source: Source) -> Matrix:
-    if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".h5ad":
-        with reading(Path(source)):
-            import anndata
-
-            frame = anndata.read_h5ad(source).to_df().rename_axis(index="patient")
-        return replace(load_matrix(frame), name=Path(source).name, genes_in="columns")
+    if is_h5ad(source):
+        adata, name = load_h5ad(Path(source)), Path(source).name
+        matrix = load_matrix(adata.to_df().rename_axis(index="patient"))
+        return replace(matrix, name=name, genes_in="columns", obs=obs_table(adata, name))
     table, is_gct = _without_gct_metadata(load_table(source, is_label))
     if table.body.empty:
         raise ValueError(f"{table.name} has a header but no rows of expression values.")
@@ -101,22 +108,38 @@ def _settle_row_numbers(table: Table, labels: dict[int, list[str]]) -> list[int]
     def text(j: int) -> list[str]:
         return labels.get(j) or (as_text(table.body[j]) if j < len(table.header) else [])
 
+    def whole_numbers(j: int) -> list[str]:
+        """The first cells of a column of values, if all are whole."""
+        head = as_text(table.body[j].head(1000)) if j < len(table.header) and j not in labels else []
+        cells = [cell.removesuffix(".0") for cell in head if cell not in MISSING_WORDS]
+        return cells if all(map(str.isdecimal, cells)) else []
+
     leading = range(min(3, len(table.header)))
     counters = list(takewhile(lambda j: are_row_numbers(table.header[j], text(j)), leading))
-    if not counters:
+    # Numbers with gaps are as likely to be identifiers as the row numbers of a filtered table.
+    has_gaps = not counters
+    if has_gaps and not could_be_row_numbers(table.header[0], labels.get(0, [])[:1000]):
         return []
+    counters = counters or [0]
     if not any(any(cells) and _rank_of_label((table.header[j], cells)) < 2 for j, cells in labels.items()):
         # Without the row numbers, the next column would be first, and its whole numbers the names.
-        after = counters[-1] + 1
-        cells = text(after)
-        if after in labels or len(set(cells)) < len(table.body) or not all(map(str.isdecimal, cells)):
+        after, last = counters[-1] + 1, len(table.header) - 1
+        if heads_patient_numbers(table.header[last]) and are_varied(whole_numbers(last)):
+            after = last
+        if not are_varied(cells := whole_numbers(after)):
             return []
-        if after + 1 < len(table.header) and all(map(str.isdecimal, as_text(table.body[after + 1]))):
-            raise ValueError(
-                f"In {table.name}, either the row numbers or {table.header[after]!r} could name the rows. "
-                "Head the one that does 'gene' or 'patient'."
-            )
-        labels[after] = cells
+        if not heads_patient_numbers(table.header[after]):
+            are_counts, repeat = bool(whole_numbers(after + 1)), len(set(cells)) < len(cells)
+            if are_counts and repeat:
+                return []
+            if are_counts or repeat or has_gaps:
+                raise ValueError(
+                    f"In {table.name}, either the row numbers or {table.header[after]!r} could name the "
+                    "rows. Head the one that does 'gene' or 'patient'."
+                )
+        labels[after] = [cell.removesuffix(".0") for cell in text(after)]
+    elif has_gaps:
+        return []
     for j in counters:
         labels.pop(j, None)
     return counters

@@ -1,13 +1,14 @@
 """Which samples stay in a cohort: no normal tissue, and one for each patient."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from omicsurv.files.cells import MISSING_WORDS, as_text
+from omicsurv.files.cells import MISSING_WORDS, as_text, simplified
 from omicsurv.files.clinical import PATIENT_HEADINGS, ClinicalTable
 from omicsurv.files.identifiers import is_wanted_tissue, parse_barcode, preference, tissue_code
 from omicsurv.foundations.errors import listed
@@ -16,12 +17,19 @@ _TISSUE_HEADINGS = ("sampletype", "specimentype", "tissuetype", "tissue")
 # The first kind whose pattern fits is the tissue's: "metastatic tumor" is not primary.
 _TISSUE_KINDS = {
     "normal": re.compile(
-        r"\b(normal|healthy|adjacent|(non|peri|para) ?(tumou?r|cancer|malignant|neoplastic)\w*)\b"
+        r"\b(normal(tissue)?|healthy|adjacent|(non|peri|para) ?(tumou?r|cancer|malignant|neoplastic)\w*)\b"
         r"|\btumou?r free\b"
     ),
     "secondary": re.compile(r"(?<!non )\b(metasta|recurren|relapse|mets?\b)"),
     "primary": re.compile(r"\b(primary|tumou?r(al)?|cancer|\w*carcinoma)\b|^t$"),
 }
+# These describe a tumour, and do not name the tissue.
+_QUALIFIER = re.compile(
+    r" (with|without|including) .*|\bnormal (breast )?(like|karyotyp|cytogen)\w*"
+    r"|\b(cytogenetic|karyotypic)ally normal"
+)
+# Only beside a tumour: N could also mean no, and a control could be a trial's arm.
+_NORMAL_BESIDE_TUMOUR = re.compile(r"(n|nt|nat|ctrl|controls?)( tissue| sample)?")
 
 
 class Selection:
@@ -59,7 +67,14 @@ class Selection:
     def drop_normal_tissue(self) -> None:
         for name, tissues in self._tissues.items():
             if not all(normal := [tissues[sample][1] == "normal" for sample in self.samples]):
-                self.drop(normal, f"normal tissue, by {name}")
+                values = dict.fromkeys(repr(tissues[sample][0]) for sample in self.samples[normal])
+                self.drop(normal, f"normal tissue, by {name}: {listed(values, 10)}")
+
+    def note_mixed_tissues(self) -> None:
+        for name, tissues in self._tissues.items():
+            if _are_mixed(kept := [tissues[sample] for sample in self.samples if tissues[sample][0]]):
+                counts = [f"{text!r} ({count})" for (text, _), count in Counter(kept).most_common()]
+                self.notes.append(f"Samples of more than one {name} were kept: {listed(counts, 10)}.")
 
     def keep_one_each(self) -> None:
         chosen = list(self.samples)
@@ -89,7 +104,7 @@ class Selection:
             group = [sample for sample in group if tissues[sample][1] == "primary"] or group
         for name, tissues in self._tissues.items():
             kinds = dict(tissues[sample] for sample in group)
-            if len(kinds) > 1 and set(kinds.values()) not in ({"primary"}, {"secondary"}):
+            if _are_mixed(kinds.items()):
                 raise ValueError(
                     f"Samples {listed(group)} are of one patient, and their {name} "
                     f"({listed(list(map(repr, kinds)))}) does not tell which is the primary tumour. "
@@ -103,15 +118,22 @@ def _barcode_patient(identifier: str) -> str | None:
     return barcode.patient if barcode else None
 
 
+def _are_mixed(tissues: Collection[tuple[str, str | None]]) -> bool:
+    """Different words for one known kind are not."""
+    return len({(kind, None if kind else simplified(text)) for text, kind in tissues}) > 1
+
+
 def _tissues(column: pd.Series) -> list[tuple[str, str | None]]:
-    cells = [re.sub(r"[\W_]+", " ", cell).strip().lower() for cell in as_text(column)]
-    kinds = {
-        words: next((kind for kind, pattern in _TISSUE_KINDS.items() if pattern.search(words)), None)
-        for words in set(cells)
-    }
-    if "t" in kinds:  # without T, an N could mean no
-        kinds |= {"n": "normal", "nt": "normal"}
-    return [(words, kinds[words]) for words in cells]
+    cells = as_text(column)
+    words = {cell: re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", cell).strip().lower() for cell in set(cells)}
+    kinds = {cell: _kind(_QUALIFIER.sub("", words[cell])) for cell in words}
+    if {"primary", "secondary"} & set(kinds.values()):
+        kinds |= {cell: "normal" for cell in words if _NORMAL_BESIDE_TUMOUR.fullmatch(words[cell])}
+    return [(cell, kinds[cell]) for cell in cells]
+
+
+def _kind(words: str) -> str | None:
+    return next((kind for kind, pattern in _TISSUE_KINDS.items() if pattern.search(words)), None)
 
 
 def _patients(table: ClinicalTable, cells: pd.DataFrame, matched: list[str]) -> list[str]:

@@ -19,6 +19,7 @@ import pandas as pd
 
 from omicsurv.files.cells import MISSING_WORDS, as_text, clean, decimal_mark, heads_identifiers
 from omicsurv.files.damaged_rows import refuse_shifted_rows, refuse_short_rows, refuse_stray_quotes
+from omicsurv.files.footers import without_footer
 from omicsurv.files.table_layout import COMMENT_MARKS, GEO_SAMPLES, Layout, find_layout
 from omicsurv.foundations.columns import MAX_COLUMNS, MAX_VALUES
 from omicsurv.foundations.errors import listed, notify
@@ -45,21 +46,62 @@ class Table:
     footer: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A workbook's sheet, or one table of an h5ad file, already in memory. It serves as a `Source`."""
+
+    path: Path
+    cells: pd.DataFrame
+    sheet: str | None = None
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.sheet is None else f"{self.path.name} (sheet {self.sheet!r})"
+
+
 def load_table(source: Source, is_label: Callable[[str], bool] | None = None) -> Table:
     """Cells of a text file stay text. With `is_label`, only the columns whose names it accepts do."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, "The table")
+    if isinstance(source, Part) and source.sheet is None:
+        return _from_frame(source.cells, source.name)
     path = Path(source)
     suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        return _from_workbook(source, is_label)
     with reading(path):
         if suffix in (".parquet", ".pq"):
             return _from_frame(pd.read_parquet(path), path.name)
-        if suffix == ".xlsx":
-            return _from_workbook(path, is_label)
         if suffix in (".xls", ".ods", ".zip", ".tar", ".rds", ".rda", ".rdata"):
             raise ValueError(f"{suffix} files are not read. Unpack it, or save it as CSV, TSV or xlsx")
         with open_text(path) as stream:
             return _from_text(stream, path.name, is_label)
+
+
+def load_sheets(path: Path) -> list[Part]:
+    """The largest first."""
+    with reading(path):
+        sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    parts = (Part(path, cells, title) for title, cells in sheets.items())
+    return sorted(parts, key=lambda part: -part.cells.size)
+
+
+def is_h5ad(source: Source) -> bool:
+    return not isinstance(source, pd.DataFrame | Part) and Path(source).suffix.lower() == ".h5ad"
+
+
+def load_h5ad(path: Path, values: bool = True) -> Any:
+    with reading(path):
+        import anndata
+
+        adata = anndata.read_h5ad(path, backed=None if values else "r")
+        adata.file.close()
+        if values and adata.X is None:
+            raise ValueError("it has no X. Choose a layer with from_anndata")
+        return adata
 
 
 def open_text(path: Path) -> TextIO:
@@ -98,28 +140,35 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
     header = [clean(str(column)) for column in frame.columns]
     body = frame.set_axis(range(len(header)), axis=1).reset_index(drop=True)
     if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
-        labels = pd.Series(frame.index.to_flat_index().map(str), dtype=object)
-        body = pd.concat([labels, body], axis=1, ignore_index=True)
-        index_name = str(frame.index.name or "")
-        header.insert(0, "" if index_name in header else index_name)
+        levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
+        labels = [pd.Series(level.astype(object).fillna("").map(str), dtype=object) for level in levels]
+        body = pd.concat([*labels, body], axis=1, ignore_index=True)
+        headings = [str(level.name or "") for level in levels]
+        header = [*("" if heading in header else heading for heading in headings), *header]
     return Table(name, header, body)
 
 
-def _from_workbook(path: Path, is_label: Callable[[str], bool] | None) -> Table:
-    sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    title = max(sheets, key=lambda title: sheets[title].size)
-    if len(sheets) > 1:
-        notify(f"{path.name} has {len(sheets)} sheets; the largest, {title!r}, was read.")
-    cells = sheets[title]
+def _from_workbook(source: str | os.PathLike[str], is_label: Callable[[str], bool] | None) -> Table:
+    path = Path(source)
+    sheet, *others = [source] if isinstance(source, Part) else load_sheets(path)
+    if others:
+        notify(f"{path.name} has {len(others) + 1} sheets; the largest, {sheet.sheet!r}, was read.")
+    name = sheet.name if sheet is source else path.name
     # Cells typed as numbers are written with a point. Those kept as text decide only where none has one.
-    has_fractions = any(isinstance(cell, float) for cell in cells.to_numpy().flat)
-    text = cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
-    return _from_text(io.StringIO(text), path.name, is_label, numbers_are_typed=has_fractions)
+    has_fractions = any(isinstance(cell, float) for cell in sheet.cells.to_numpy().flat)
+    text = sheet.cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+    with reading(path):
+        return _from_text(io.StringIO(text), name, is_label, numbers_are_typed=has_fractions, is_intact=True)
 
 
 def _from_text(
-    stream: TextIO, name: str, is_label: Callable[[str], bool] | None, numbers_are_typed: bool = False
+    stream: TextIO,
+    name: str,
+    is_label: Callable[[str], bool] | None,
+    numbers_are_typed: bool = False,
+    is_intact: bool = False,
 ) -> Table:
+    """`is_intact` says that the text was made from cells, so no quote is stray and no row is short."""
     layout = find_layout(stream)
     if is_label is None and any(row[0] == GEO_SAMPLES for row in layout.preamble):
         # A series matrix has its clinical table above the header.
@@ -144,10 +193,11 @@ def _from_text(
     body = _parse(stream, layout, options)
     for j in text_columns:
         body[j] = pd.Series(as_text(body[j]), dtype=object)
-        refuse_stray_quotes(stream, layout, body[j].tolist())
+        if not is_intact:
+            refuse_stray_quotes(stream, layout, body[j].tolist())
     body = _without_empty_rows(body)
-    body, footer = (body, []) if is_label is None else _without_footer(body)
-    if layout.header[-1] and (body[width - 1] == "").any():
+    body, footer = (body, []) if is_label is None else without_footer(body)
+    if not is_intact and layout.header[-1] and (body[width - 1] == "").any():
         if is_label is None:
             refuse_shifted_rows(stream, layout)
         else:
@@ -211,18 +261,3 @@ def _without_empty_rows(body: pd.DataFrame) -> pd.DataFrame:
     cells = suspects.to_numpy(dtype=object)[:, 1:]
     empty = suspects.index[(pd.isna(cells) | (cells == "")).all(axis=1)]
     return body.drop(index=empty).reset_index(drop=True) if len(empty) else body
-
-
-def _without_footer(body: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Last rows with no values and more words than any name. A download cut after a name has no more."""
-    end, last = len(body), body[body.shape[1] - 1]
-    while (
-        end and not last.iloc[end - 1] and all(pd.isna(cell) or cell == "" for cell in body.iloc[end - 1, 1:])
-    ):
-        end -= 1
-    if end in (0, len(body)):
-        return body, []
-    names = body[0].tolist()
-    most = max(len(name.split()) for name in names[:end])
-    start = next((i for i in range(end, len(names)) if len(names[i].split()) > most), len(names))
-    return body.iloc[:start], names[start:]
