@@ -43,7 +43,10 @@ class IndexModel(TransformerMixin, SurvivalEstimator):
 
     def _check_index_settings(self) -> None:
         check_number("n_indices", self.n_indices, 1, MAX_INDICES, whole=True, words=["auto"])
-        check_number("bandwidth", self.bandwidth, 0.05, 1000, words=["auto"])
+        if self.bandwidth != np.inf:
+            check_number("bandwidth", self.bandwidth, 0.05, 1000, words=["auto"])
+        elif self.n_indices not in (1, "auto"):
+            raise ValueError("An infinite bandwidth is the Cox model, which has one index: set n_indices=1.")
         check_choice("equations", self.equations, ("stabilised", "published"))
 
     def _describe(self, fit: IndexFit, terms: list[Any]) -> None:

@@ -9,6 +9,7 @@ from omicsurv._kernels.smoothing import kernel_sums
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.procrustes import nearest_orthonormal
 from omicsurv.foundations.redundancy import centre_within
+from omicsurv.models.index.cox_link import cox_direction_covariance
 from omicsurv.models.index.equations import Equations, anchors
 from omicsurv.models.index.sample import Sample
 
@@ -21,11 +22,15 @@ def coefficient_covariance(sample: Sample, directions: Floats, equations: Equati
     index = sample.index(directions)
     influence = -(index[:, :, None] * index[:, None, :] - np.eye(d)) @ directions / (2 * n)
     spread = influence.reshape(n, -1)
-    if d < p:
+    covariance = spread.T @ spread
+    if equations.is_cox:
+        covariance += cox_direction_covariance(sample, directions[0])
+    elif d < p:
         turns = _direction_influence(sample, directions, equations.on(sample, d))
         spread = np.pad(spread, ((0, len(turns) - n), (0, 0))) + turns
+        covariance = spread.T @ spread
     to_terms = np.kron(np.eye(d), sample.whitening)
-    return to_terms @ (spread.T @ spread) @ to_terms.T
+    return to_terms @ covariance @ to_terms.T
 
 
 def _direction_influence(sample: Sample, directions: Floats, kernel: IndexEquations) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from omicsurv._kernels.index_equations import IndexEquations
 from omicsurv._kernels.index_solver import find_root
 from omicsurv.foundations.arrays import Floats
+from omicsurv.models.index.cox_link import cox_direction
 from omicsurv.models.index.sample import Sample
 
 # In standard errors. Folds, replicates and rival starts need less than the reported fit.
@@ -28,12 +29,16 @@ class Root:
 
 @dataclass(frozen=True)
 class Equations:
-    """`bandwidth` multiplies the rule of thumb."""
+    """`bandwidth` multiplies the rule of thumb. An infinite one stands for the Cox model's equations."""
 
     bandwidth: float
     published: bool
     tuned: bool = False
     gap: float = 0.0
+
+    @property
+    def is_cox(self) -> bool:
+        return self.bandwidth == np.inf
 
     def bridging(self, sample: Sample, directions: Floats) -> "Equations":
         """If tuned, with kernels that reach from one cluster of the indices to the next.
@@ -73,10 +78,15 @@ class Equations:
         d, p = start.shape
         if d == p:
             return Root(start, True)
+        if self.is_cox:
+            return Root(cox_direction(sample, weights), True)
         # Smoothing flattens the weight, and with it the information, by this factor.
         damping = 1 / (1 + self.widths(sample.n_events, d)[0] ** 2)
         kernel, start = self.on(sample, d, weights), np.ascontiguousarray(start)
         return Root(*find_root(kernel, start, anchors(sample, start), tolerance, max_steps, damping))
+
+
+COX = Equations(np.inf, published=False)
 
 
 def anchors(sample: Sample, directions: Floats) -> Floats:

@@ -21,9 +21,10 @@ class IndexSurvival(IndexModel):
     Parameters
     ----------
     n_indices : int or "auto"
-        The number of indices, d. "auto" chooses up to three by leave-one-out likelihood with a BIC penalty.
+        The number of indices, d. "auto" chooses up to three by penalised leave-one-out likelihood.
     bandwidth : float or "auto"
-        A multiple of the rule of thumb. A number also leaves the curves at the rule of thumb.
+        A multiple of the rule of thumb. A number also leaves the curves at the rule of thumb. `np.inf`
+        is the Cox model, which "auto" keeps unless a kernel predicts held-out patients better.
     strata : column name or position, optional
         Each stratum has its own risk sets and its own hazard. Every other column of X is a covariate.
     equations : {"stabilised", "published"}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats, Ints
-from omicsurv.foundations.cox import fit_cox
 from omicsurv.models.index.sample import Sample
 
 MAX_PERIODS = 20
@@ -39,11 +38,6 @@ class Exposure:
 
     def residuals(self) -> Floats:
         return self.counts[:, 0] - self.counts[:, 1]
-
-
-def cox_slope(sample: Sample, index: Floats, weights: Floats | None = None) -> Floats:
-    # The ridge, worth about one event, keeps the slope finite when the index orders the events perfectly.
-    return fit_cox(index, sample.outcome, weights=weights, strata=sample.strata, ridge=0.25).coef
 
 
 def expose(sample: Sample, index: Floats, slope: Floats, weights: Floats | None = None) -> Exposure:

@@ -1,6 +1,6 @@
 """The whole of stage 2 on arrays: layout, indices, bandwidth, then curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.outcome import Outcome
 from omicsurv.models.index import search
+from omicsurv.models.index.cox_link import cox_direction, cox_slope
 from omicsurv.models.index.criteria import validated_information
-from omicsurv.models.index.equations import FINE_TOLERANCE, Equations
-from omicsurv.models.index.exposure import cox_slope, expose
+from omicsurv.models.index.equations import COX, FINE_TOLERANCE, Equations
+from omicsurv.models.index.exposure import expose
 from omicsurv.models.index.left_out import fit_sharpening
 from omicsurv.models.index.sample import Layout, Sample, prepare_sample
 from omicsurv.models.index.surface import Sharpening, Smoothing, Surface, fit_surface
@@ -70,12 +71,14 @@ def fit_index(
     firsts = [search.first_index(sample, equations) for sample in samples]
     chosen = 0
     if len(samples) > 1:
-        candidates = [search.scored(*pair, search.MEDIUM_GRID) for pair in zip(samples, firsts, strict=True)]
+        candidates = [search.scored_first(*pair) for pair in zip(samples, firsts, strict=True)]
         tuning["coefficients"] = _compare_layouts(*candidates)
         chosen = int(np.argmax(tuning["coefficients"]["criterion"]))
     sample, directions = samples.pop(chosen), firsts[chosen]
 
-    if n_indices == "auto":
+    if equations.is_cox:
+        n_indices = 1
+    elif n_indices == "auto":
         directions, tuning["n_indices"] = _choose_n_indices(sample, directions, equations)
         n_indices = len(directions)
     _check_size(sample, n_indices, published)
@@ -84,19 +87,36 @@ def fit_index(
 
     curves = CurveSettings(Smoothing(1.0, 1.0, by_stratum=True), float(not published), Sharpening())
     if tuned:
-        part = _part(sample) if n_indices > 1 else sample
-        held_out = search.held_out_index(part, directions, equations)
-        scores = search.likelihoods(part, held_out, search.FINE_GRID, by_stratum=True)
-        tuning["smoothing"] = pd.DataFrame([{**vars(key), "log_likelihood": scores[key]} for key in scores])
-        equations = Equations(search.choose_bandwidth(scores), published, tuned).bridging(sample, directions)
-        smoothing, exposure = search.best_smoothing(scores), expose(part, held_out, cox_slope(part, held_out))
-        curves = CurveSettings(
-            smoothing, _shrinkage(sample, directions), fit_sharpening(part, held_out, exposure, smoothing)
-        )
+        equations, curves, tuning["smoothing"] = _choose_link(sample, directions, equations)
+    if equations.is_cox:
+        directions = cox_direction(sample)
+        curves = CurveSettings(Smoothing(), _shrinkage(sample, directions), Sharpening())
     root = equations.solve(sample, directions, tolerance=FINE_TOLERANCE)
     directions = _standard_basis(sample, root.directions, equations)
     surface = curves.surface(sample, directions)
     return IndexFit(chosen, sample, samples, directions, root.converged, equations, curves, surface, tuning)
+
+
+def _choose_link(
+    sample: Sample, directions: Floats, equations: Equations
+) -> tuple[Equations, CurveSettings, pd.DataFrame]:
+    """The Cox model, unless a kernel predicts held-out patients better.
+
+    The kernel equations are biased where one term is a curved function of another, and an unknown link
+    leaves the spacing of discrete levels open. So they are not used where they are not needed.
+    """
+    part = _part(sample) if len(directions) > 1 else sample
+    held_out = search.held_out_index(part, directions, equations)
+    scores = search.likelihoods(part, held_out, search.FINE_GRID, by_stratum=True)
+    may_be_cox = len(directions) == 1 and not equations.published
+    if may_be_cox:
+        scores[Smoothing()] = max(scores[Smoothing()], search.held_out_cox_likelihood(sample))
+    table = pd.DataFrame([{**vars(key), "log_likelihood": scores[key]} for key in scores])
+    smoothing, exposure = search.best_smoothing(scores), expose(part, held_out, cox_slope(part, held_out))
+    sharpening = fit_sharpening(part, held_out, exposure, smoothing)
+    kernel = replace(equations, bandwidth=search.choose_bandwidth(scores)).bridging(sample, directions)
+    chosen = COX if may_be_cox and smoothing == Smoothing() else kernel
+    return chosen, CurveSettings(smoothing, _shrinkage(sample, directions), sharpening), table
 
 
 def _check_size(sample: Sample, n_indices: int, published: bool) -> None:
@@ -130,7 +150,7 @@ def _choose_n_indices(sample: Sample, first: Floats, equations: Equations) -> tu
     part, p = _part(sample), first.shape[1]
     most = min(MAX_AUTOMATIC_INDICES, p, part.n_events // (EVENTS_PER_COEFFICIENT * p))
     start = first if part is sample else equations.bridging(part, first).solve(part, first).directions
-    candidates = [search.scored(part, start, search.MEDIUM_GRID)]
+    candidates = [search.scored_first(part, start)]
     best = candidates[0]
     while best is candidates[-1] and len(candidates) < most:
         wider = search.one_more_index(part, best.directions, equations)

@@ -7,11 +7,12 @@ import numpy as np
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.folds import deal_folds
 from omicsurv.foundations.procrustes import nearest_orthonormal
-from omicsurv.models.index.equations import Equations
-from omicsurv.models.index.exposure import cox_slope, expose
+from omicsurv.models.index.cox_link import cox_direction, cox_slope
+from omicsurv.models.index.equations import COX, Equations
+from omicsurv.models.index.exposure import expose
 from omicsurv.models.index.left_out import smoothing_likelihoods
 from omicsurv.models.index.sample import Sample
-from omicsurv.models.index.starts import contrast_directions, cox_direction
+from omicsurv.models.index.starts import contrast_directions
 from omicsurv.models.index.surface import Smoothing
 
 # Multiples of the rule of thumb, over the index and over time.
@@ -21,7 +22,7 @@ FINE_GRID = ((0.25, 0.35, 0.5, 0.7, 1.0, 1.5, 2.2, 3.5), (0.3, 0.6, 1.2, 2.5, np
 # The best of many kernel fits beats a true Cox model by chance; it must win by this much.
 KERNEL_MARGIN = 3.0
 SEARCH_BANDWIDTH = 2.0
-LINEAR_BANDWIDTH = 6.0  # where no kernel fit beats the Cox model
+LINEAR_BANDWIDTH = 6.0  # for the published equations or several indices, if no kernel beats the Cox link
 SEARCH_STEPS = 30
 SAME_DIRECTION = np.cos(np.radians(20))
 N_FOLDS = 5
@@ -57,6 +58,20 @@ def best_smoothing(scores: dict[Smoothing, float]) -> Smoothing:
 
 def scored(sample: Sample, directions: Floats, grid: tuple[tuple[float, ...], ...]) -> Candidate:
     return Candidate(directions, max(likelihoods(sample, sample.index(directions), grid).values()))
+
+
+def scored_first(sample: Sample, root: Floats) -> Candidate:
+    """One index, credited with the Cox model's likelihood if that is higher: it may yet be that model."""
+    kernel = scored(sample, root, MEDIUM_GRID).log_likelihood
+    return Candidate(root, max(kernel, _cox_likelihood(sample, sample.index(cox_direction(sample)))))
+
+
+def held_out_cox_likelihood(sample: Sample) -> float:
+    return _cox_likelihood(sample, held_out_index(sample, cox_direction(sample), COX))
+
+
+def _cox_likelihood(sample: Sample, index: Floats) -> float:
+    return expose(sample, index, cox_slope(sample, index)).log_likelihood
 
 
 def _rough_root(sample: Sample, start: Floats, equations: Equations, weights: Floats | None = None) -> Floats:

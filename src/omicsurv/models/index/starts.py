@@ -3,16 +3,11 @@
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats
-from omicsurv.models.index.exposure import cox_slope, expose
+from omicsurv.models.index.cox_link import cox_slope
+from omicsurv.models.index.exposure import expose
 from omicsurv.models.index.sample import Sample
 
 TIME_SLICES = 3
-
-
-def cox_direction(sample: Sample) -> Floats:
-    coef = cox_slope(sample, sample.covariates)
-    length = np.linalg.norm(coef)
-    return (coef / length if length > 1e-12 else np.eye(len(coef))[0])[None]
 
 
 def contrast_directions(sample: Sample, known: Floats) -> Floats:
