@@ -17,6 +17,19 @@ OSV_INLINE void project_out(const double *restrict direction, int64_t first, int
     }
 }
 
+OSV_INLINE void add_surplus(const double *restrict excess, int64_t first, int64_t end, const double *restrict batch,
+                            const double *restrict squares, struct score_cumulants *restrict result)
+{
+    const double share = 1.0 / (double)(end - first);
+    for (int64_t i = first; i < end; i++) {
+        OSV_EACH_LANE(LANES) {
+            const double value = batch[i * LANES + l], term = (value * value - share * squares[l]) * excess[i];
+            result->surplus[l] += term;
+            result->surplus_variance[l] += term * term;
+        }
+    }
+}
+
 static void gene_lanes(
     const struct permuted_residuals *null, double *restrict batch, struct score_cumulants *restrict result)
 {
@@ -41,6 +54,7 @@ static void gene_lanes(
                 fourths[l] += square * square;
             }
         }
+        add_surplus(null->excess, first, null->ends[group], batch, squares, result);
         OSV_EACH_LANE(LANES) {
             result->score[l] += score[l];
             result->second[l] += factor[0] * squares[l];

@@ -14,6 +14,7 @@ struct permuted_residuals {
     const double *spread;   /* [n] */
     const double *basis;    /* [terms][n]: orthonormal, and orthogonal to `spread` within each group */
     const double *residual; /* [n] */
+    const double *excess;   /* [n]: each residual's variance, less its group's */
     /* [groups][4]: with A2, A3 and A4 the gene's power sums, the group adds f0 A2 to the second cumulant,
      * f1 A3 to the third, and f2 A4 + f3 A2 A2 to the fourth. */
     const double *factors;
@@ -21,6 +22,8 @@ struct permuted_residuals {
 
 struct score_cumulants {
     double score[OSV_LANES], second[OSV_LANES], third[OSV_LANES], fourth[OSV_LANES];
+    /* The gene's squares times `excess`: variance that permuting misses. Then that sum's own variance. */
+    double surplus[OSV_LANES], surplus_variance[OSV_LANES];
 };
 
 struct permutation_moments_loops {

@@ -24,7 +24,8 @@ def rows():
     model = osv.FactorSurvival(strata="stratum", covariates=["w1"])
     ours = seconds(lambda: model.fit(X, y), repeats=3)
     yield Row("`FactorSurvival`, 978 × 19,149, all tuning automatic", ours, "a Gram", gram(), cost=25)
-    model.set_params(n_factors=8).fit(X, y)
+    # A fixed bandwidth keeps the kernel equations; replicates of a Cox link are quicker.
+    model.set_params(n_factors=8, bandwidth=2).fit(X, y)
     resample = partial(osv.bootstrap, model, X, y, random_state=0)
     two, one = on_two_and_one(partial(resample, refit="survival"), rounds=7)
     yield Row("bootstrap of stage 2, q = 8, 1,000 replicates", two, "a Gram", gram(), cost=20)

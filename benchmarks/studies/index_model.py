@@ -16,7 +16,20 @@ from omicsurv.foundations.cox import fit_cox
 from omicsurv.foundations.outcome import check_outcome
 from omicsurv.simulate.index_designs import DESIGNS, FIVE_COEFFICIENTS, IndexCohort, index_design
 
-VARIATIONS = ("strata", "correlated", "binary", "tied", "sine", "step", "small", "three", "binary cause")
+VARIATIONS = (
+    "strata",
+    "correlated",
+    "binary",
+    "tied",
+    "sine",
+    "step",
+    "small",
+    "three",
+    "binary cause",
+    "log-normal",
+    "square",
+    "square, spread",
+)
 
 
 def draw(name, seed, n=None):
@@ -37,9 +50,15 @@ def draw(name, seed, n=None):
         x, coef, units = x[:, :3], np.array([1.0, 0, 0]), units[:3]
     if name == "binary cause":
         x[:, 0], coef = x[:, 0] > 0.25, np.array([1.7, 0, 0, 0, 0])
+    if name == "log-normal":
+        x = np.exp(x) / 2
+    if name.startswith("square"):
+        x[:, 1] = x[:, 0] ** 2 + x[:, 1] / 2
     z = x @ coef
     log_hazard = {"sine": 1.5 * np.sin(z), "step": np.tanh(3 * z - 2)}.get(name, 0.7 * z)
     time, limit = rng.exponential(size=n) * np.exp(-log_hazard) / baseline, rng.exponential(1.6, n)
+    if name == "square, spread":
+        time = np.exp(rng.standard_normal(n) * np.exp(0.4 * z))
     if name == "tied":
         time, limit = np.ceil(4 * time), np.ceil(4 * limit)
     X = pd.DataFrame(x * units).assign(**{"group": group} if name == "strata" else {})
@@ -78,6 +97,7 @@ def measure(name, seed, n_resamples, truth):
     row["calibration slope"] = calibration_slope(model, draw(name, seed + 10**6, 4000))
     if model.n_indices_ != d:
         model = osv.IndexSurvival(n_indices=d, strata=strata).fit(cohort.X, cohort.y)
+    row["Cox kept"] = model.bandwidth_ == np.inf
     row["converged"] = model.converged_
     x = cohort.X.iloc[:, : len(cohort.coef)].to_numpy()
     sd = x.std(axis=0)[:, None] if name == "correlated" else 1.0
@@ -93,6 +113,7 @@ def measure(name, seed, n_resamples, truth):
             tables["bootstrap"] = result.summary()
         for source, table in tables.items():
             row[f"{source} coverage"] = np.mean((table["lower"] <= truth) & (truth <= table["upper"]))
+        row["null p < 0.05"] = np.mean(tables["summary"]["p"][truth == 0] < 0.05)
     return row
 
 

@@ -156,3 +156,9 @@ def test_a_value_too_wild_to_fit_is_refused(model):
     X.loc[patient, "x1"] = 1e12
     with pytest.raises(ValueError, match=rf"'x1' is 1e\+12 for patient {patient}"):
         model.fit(X, y)
+
+
+def test_coarsely_rounded_times_are_noticed(model):
+    X, y = reference_cohort("small")
+    with pytest.warns(Notice, match="look rounded"):
+        model.fit(X, osv.make_outcome(np.ceil(y["time"]), y["event"]))

@@ -37,7 +37,8 @@ def test_summary_is_the_aft_model_of_the_held_out_index(fitted):
     expected, table = osv.SemiparametricAFT().fit(terms, y[:200]).summary(), model.summary()
     assert table.index.tolist() == ["age", "gene index"]
     assert_allclose(table["coef"], expected["coef"])
-    assert_allclose(table["se"], expected["se"] * [1, np.sqrt(2)])
+    assert_allclose(table["se"].iloc[-1], np.sqrt(2) * expected["se"].iloc[-1])
+    assert expected.loc["age", "se"] < table.loc["age", "se"] < 1.5 * expected.loc["age", "se"]
     assert table.loc["age", "lower"] < -0.04 < table.loc["age", "upper"]
     assert table.loc["gene index", "p"] == model.global_p_ < 1e-6
 
@@ -97,7 +98,7 @@ def test_tables(fitted):
     assert model.weights_.to_numpy().sum() == pytest.approx(1)
     assert np.mean(model.vip_**2) == pytest.approx(1)
     checks = model.check_index()
-    assert checks["status"] == "ok"
+    assert checks.between(0, 1).all()
     assert checks["p_aft"] > 0.01
 
 
@@ -176,3 +177,18 @@ def test_the_bootstrap_of_a_useless_index_agrees_with_the_summary():
     row = osv.bootstrap(model, X, y, n_resamples=300, refit="survival", random_state=0).summary().iloc[-1]
     assert (row["lower"], row["p"]) == (0, 1)
     assert row["upper"] == pytest.approx(model.summary()["upper"].iloc[-1], rel=0.3)
+
+
+def test_a_site_that_shifts_the_genes_but_not_survival_is_seldom_significant():
+    rng, p = np.random.default_rng(0), []
+    for _ in range(100):
+        signal, site, (loadings, shift) = (
+            rng.normal(size=100),
+            rng.integers(2, size=100),
+            rng.normal(size=(2, 200)),
+        )
+        shift -= loadings * (shift @ loadings) / (loadings @ loadings)
+        genes = np.outer(signal, loadings / 2) + np.outer(site, 2 * shift) + rng.normal(size=(100, 200))
+        y = osv.make_outcome(np.exp(-0.7 * signal) * rng.weibull(1.4, 100), [1] * 100)
+        p.append(osv.ACPRAFT(covariates=[0]).fit(np.column_stack([site, genes]), y).summary()["p"].iloc[0])
+    assert np.mean(np.less(p, 0.05)) <= 0.08

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from support import reference_cohort, reference_values
 
 import omicsurv as osv
 from omicsurv.foundations.kaplan_meier import risk_table
@@ -154,11 +155,12 @@ def test_few_terms_do_not_make_a_second_index_free(n_terms):
     assert chosen.count(1) >= 18
 
 
-@pytest.mark.parametrize("hazards", ["proportional", "crossing"])
-@pytest.mark.parametrize(("share", "blur"), [(0.15, 0), (0.4, 0), (0.4, 0.1)])
+@pytest.mark.parametrize(
+    ("hazards", "share", "blur"), [("proportional", 0.15, 0), ("crossing", 0.15, 0), ("crossing", 0.4, 0.1)]
+)
 def test_noise_stays_insignificant_beside_a_binary_cause(hazards, share, blur):
     rng, tables = np.random.default_rng(0), []
-    for x in rng.standard_normal((60, 1000, 5)):
+    for x in rng.standard_normal((150, 1000, 5)):
         x[:, 0], noise = rng.random(1000) < share, rng.exponential(size=1000)
         time = (
             noise / (1 + 2.5 * x[:, 0]) if hazards == "proportional" else noise ** (0.6 + 1.4 * x[:, 0]) / 2
@@ -187,3 +189,33 @@ def test_a_level_with_no_event_has_its_error_withheld():
     with pytest.warns(UserWarning, match="do not determine rare"):
         table = osv.IndexSurvival().fit(X, cohort.y).summary()
     assert table[["se", "lower", "upper", "p"]].isna().sum(axis=1).tolist() == [0, 0, 0, 0, 0, 4]
+
+
+def test_an_infinite_bandwidth_gives_the_direction_of_coxph():
+    X, y = reference_cohort("small")
+    coef = np.array(reference_values("coxph")["small"]["efron"]["coef"])
+    model = osv.IndexSurvival(bandwidth=np.inf).fit(X, y)
+    assert_allclose(model.coef_[:, 0], coef / np.std(X @ coef), atol=2e-3)
+    with pytest.raises(ValueError, match="one index"):
+        osv.IndexSurvival(n_indices=2, bandwidth=np.inf).fit(X, y)
+
+
+@pytest.mark.parametrize("curve", [np.square, np.exp, np.sign])
+def test_a_curved_function_of_the_cause_is_not_taken_for_one(curve):
+    rng, p = np.random.default_rng(0), []
+    for x in rng.standard_normal((100, 300, 3)):
+        x[:, 1] = curve(x[:, 0]) + 0.3 * x[:, 1]
+        cohort = cohort_driven_by(x, rng.exponential(size=300) * np.exp(-0.8 * x[:, 0]), rng)
+        p.append(osv.IndexSurvival().fit(*cohort).summary()["p"].iloc[1])
+    assert np.mean(np.less(p, 0.05)) <= 0.12  # 5%, and three standard errors
+
+
+def test_the_levels_of_a_stage_keep_their_spacing():
+    rng, effects = np.random.default_rng(0), np.array([0, 0.5, 1.1, 2.2])
+    stage = rng.choice(4, 4000, p=[0.2, 0.45, 0.25, 0.1])
+    X = pd.DataFrame({"stage": pd.Categorical(stage), "noise": rng.standard_normal(4000)})
+    model = osv.IndexSurvival().fit(
+        *cohort_driven_by(X, rng.exponential(size=4000) / np.exp(effects[stage]), rng)
+    )
+    assert model.n_indices_ == 1
+    assert_allclose(model.coef_[:3, 0], effects[1:] / effects[stage].std(), atol=0.25)

@@ -87,10 +87,25 @@ def test_cumulants_equal_those_of_every_permutation():
     parts = [[gene[groups == g] @ order for order in permutations(residual[groups == g])] for g in (0, 1)]
     scores = np.add.outer(*parts)
     factors = cumulant_factors(residual, groups)
-    fit = ScoreLoop(gene[:, None], np.arange(9), [5, 4], np.ones(9), np.empty((0, 9)), residual, factors)([0])
+    null = np.arange(9), [5, 4], np.ones(9), np.empty((0, 9)), residual, np.zeros(9), factors
+    fit = ScoreLoop(gene[:, None], *null)([0])
     assert_allclose(fit["statistic"], gene @ residual / scores.std())
     assert_allclose(fit["skewness"], np.mean(scores**3) / scores.std() ** 3)
     assert_allclose(fit["kurtosis"], np.mean(scores**4) / scores.var() ** 2 - 3)
+
+
+def test_a_clear_surplus_of_variance_is_added():
+    rng, groups = np.random.default_rng(1), np.zeros(200, dtype=int)
+    excess = np.repeat([0.5, -0.5], 100)
+    gene, residual = rng.standard_normal((2, 200)) * np.sqrt(1 + 1.8 * excess)
+    gene, residual = gene - gene.mean(), residual - residual.mean()
+    null = np.arange(200), [200], np.ones(200), np.empty((0, 200)), residual, excess
+    fit = ScoreLoop(gene[:, None], *null, cumulant_factors(residual, groups))([0])
+    terms = (gene**2 - gene.var()) * excess
+    z = terms.sum() / np.linalg.norm(terms)
+    variance = gene @ gene * residual.var(ddof=1) + terms.sum() * (1 - (2 / z) ** 4)
+    assert z > 2
+    assert_allclose(fit["statistic"], gene @ residual / np.sqrt(variance))
 
 
 @pytest.mark.parametrize("name", CHECKS)

@@ -21,7 +21,7 @@ def cohort():
 
 @pytest.fixture(scope="module")
 def model(cohort):
-    return osv.IndexSurvival().fit(cohort.X, cohort.y)
+    return osv.IndexSurvival(bandwidth=6).fit(cohort.X, cohort.y)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,9 @@ def test_other_processes_give_the_same_replicates(result, model, cohort, backend
 
 
 def test_replicates_do_not_depend_on_the_order_of_patients(result, cohort):
-    again = osv.bootstrap(osv.IndexSurvival(), cohort.X[::-1], cohort.y[::-1], n_resamples=20, random_state=0)
+    again = osv.bootstrap(
+        osv.IndexSurvival(bandwidth=6), cohort.X[::-1], cohort.y[::-1], n_resamples=20, random_state=0
+    )
     assert_frame_equal(again.replicates, result.replicates[:20], atol=1e-6)
 
 

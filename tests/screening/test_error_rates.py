@@ -38,6 +38,19 @@ def test_screens_hold_their_level_where_a_batch_has_noisier_genes_and_longer_fol
     assert 0.04 < np.mean(np.less(p, 0.05)) < 0.06
 
 
+# Concordance regression needs the batch as a covariate: see docs/screening.md.
+@pytest.mark.parametrize("method", ["saft", "cox"])
+def test_a_batch_that_is_no_covariate_gives_no_false_discovery(method):
+    rng, p = np.random.default_rng(0), []
+    for _ in range(40):
+        old = rng.random(300) < 0.3
+        time, limit = rng.exponential(20, 300), np.where(old, rng.uniform(3, 10, 300), rng.uniform(0, 2, 300))
+        mutations = 1.0 * (rng.random((300, 400)) < np.where(old, 0.3, 0.03)[:, None])
+        p.append(screen_genes(mutations, Outcome(np.minimum(time, limit), time <= limit), None, method).p)
+    assert np.mean(np.less(p, 0.05)) < 0.06
+    assert np.mean(np.less(p, 0.001)) < 0.002
+
+
 @pytest.mark.parametrize("model", ["ph", "po", "aft"])
 def test_checks_hold_their_level(model):
     cohorts = null_cohorts(150, 150, 48, 1.5, logistic=model == "po")

@@ -89,3 +89,14 @@ def test_the_breast_cancer_example(data, capsys):
     printed = capsys.readouterr().out
     assert printed.count("Table 2") == printed.count("Table 3") == 2
     assert "NaN" not in printed
+
+
+def test_a_factor_that_one_noisy_array_makes_is_named_and_not_tested():
+    rng = np.random.default_rng(0)
+    genes = rng.standard_normal((100, 2)) @ rng.standard_normal((2, 500)) + rng.standard_normal((100, 500))
+    genes[7] += 6 * rng.standard_normal(500)
+    y = osv.make_outcome(rng.exponential(size=100), [1] * 100)
+    with pytest.warns(UserWarning, match=r"most of the variance of factor3 \(7\)"):
+        model = osv.FactorSurvival(n_factors=3, penalty=0).fit(genes, y)
+    resampled = osv.bootstrap(model, genes, y, n_resamples=20, random_state=0).summary()
+    assert model.summary()["p"].isna().tolist() == resampled["p"].isna().tolist() == [False, False, True]

@@ -18,6 +18,7 @@ cdef extern from "permutation_moments.h" nogil:
         const double* spread
         const double* basis
         const double* residual
+        const double* excess
         const double* factors
 
     struct score_cumulants:
@@ -25,11 +26,20 @@ cdef extern from "permutation_moments.h" nogil:
         double* second
         double* third
         double* fourth
+        double* surplus
+        double* surplus_variance
 
     struct permutation_moments_loops:
         void (*gene_lanes)(const permuted_residuals*, double*, score_cumulants*) noexcept nogil
 
     const permutation_moments_loops* permutation_moments_loops_for(int variant)
+
+
+cdef inline double clear_part(double surplus, double variance) noexcept nogil:
+    """None of a surplus within two standard errors of 0, and nearly all of one beyond four."""
+    if surplus <= 2 * sqrt(variance):
+        return 0
+    return surplus * (1 - (4 * variance / (surplus * surplus)) ** 2)
 
 
 cdef class ScoreLoop(GeneLoop):
@@ -39,24 +49,24 @@ cdef class ScoreLoop(GeneLoop):
     """
 
     cdef const int64_t[::1] ends
-    cdef const double[::1] spread, basis, residual, factors
+    cdef const double[::1] spread, basis, residual, excess, factors
     cdef permuted_residuals null
     cdef double least_variance
 
-    def __init__(self, genes, rows, sizes, spread, basis, residual, factors):
+    def __init__(self, genes, rows, sizes, spread, basis, residual, excess, factors):
         super().__init__(genes, rows)
         n, groups, terms = len(rows), len(sizes), len(basis)
-        shapes = [np.shape(array) for array in (spread, basis, residual, factors)]
-        if shapes != [(n,), (terms, n), (n,), (groups, OSV_CUMULANT_FACTORS)]:
+        shapes = [np.shape(array) for array in (spread, basis, residual, excess, factors)]
+        if shapes != [(n,), (terms, n), (n,), (n,), (groups, OSV_CUMULANT_FACTORS)]:
             raise ValueError("the arrays must agree on the numbers of rows and groups")
         if np.sum(sizes) != n or np.min(sizes) < 1:
             raise ValueError("the groups must share out the rows")
         self.ends = np.cumsum(sizes, dtype=np.int64)
         self.spread, self.residual, self.factors = np.ravel(spread), np.ravel(residual), np.ravel(factors)
-        self.basis = np.append(basis, 0.0)
+        self.basis, self.excess = np.append(basis, 0.0), np.ravel(excess)
         self.null = permuted_residuals(
             n, groups, terms, &self.ends[0], &self.spread[0], &self.basis[0], &self.residual[0],
-            &self.factors[0],
+            &self.excess[0], &self.factors[0],
         )
         self.least_variance = 1e-11 * np.square(spread * residual).sum()
         self.work_size = n * OSV_LANES
@@ -71,7 +81,9 @@ cdef class ScoreLoop(GeneLoop):
         for lane in range(count):
             variance = sums.second[lane]
             if variance > self.least_variance:
-                fits[lane].statistic = sums.score[lane] / sqrt(variance)
+                fits[lane].statistic = sums.score[lane] / sqrt(
+                    variance + clear_part(sums.surplus[lane], sums.surplus_variance[lane])
+                )
                 fits[lane].skewness = sums.third[lane] / (variance * sqrt(variance))
                 fits[lane].kurtosis = sums.fourth[lane] / (variance * variance)
             else:

@@ -30,7 +30,7 @@ def fit_models(study: Study, times: list[float] | None, workers: Workers, consol
                 study.fits[kind] = Fit(model, summary, model.global_p_, prediction_table(model, X, times))
             if hasattr(model, "check_index"):
                 with suppress(ValueError):  # as when all events are at one time
-                    study.fits[kind].index_checks = model.check_index().drop("status")
+                    study.fits[kind].index_checks = model.check_index()
 
 
 def bootstrap_models(study: Study, count: int, refit: str, workers: Workers, console: Console) -> None:

@@ -60,10 +60,17 @@ class Outcome:
     def informative(self) -> Bools:
         return self.event | (self.time > 0)
 
-    def notify_events_at_zero(self) -> None:
+    def notify_early_events(self) -> None:
         """For log-time models to call once in a fit."""
         if count := np.count_nonzero(self.event & (self.time == 0)):
             notify(f"{count} event(s) at time 0 were placed at half the smallest positive time.")
+        times = self.time[self.event & (self.time > 0)]
+        if (tied := np.count_nonzero(times == times.min(initial=np.inf))) > max(4, 0.05 * len(times)):
+            notify(
+                f"{tied} of {len(times)} events share the earliest time, so the times look rounded. A model "
+                "of log time takes them as exact, which biases its slopes and early risks. Give finer times, "
+                "or use a model of the hazard, such as FactorSurvival."
+            )
 
 
 def missing_words(cells: Iterable[Any]) -> frozenset[str]:

@@ -85,6 +85,7 @@ def notify_undetermined(terms: list[Any], loose: Bools) -> None:
     if loose.any():
         notify(
             f"The events do not determine {listed(list(compress(terms, loose)))}, as when a group has no "
-            "event. Those estimates may be arbitrary, and their errors are withheld.",
+            "event or one patient stands far out. Those estimates may be arbitrary, and their errors are "
+            "withheld.",
             FitWarning,
         )

@@ -49,3 +49,5 @@ class BootstrapPlan:
     testable: bool = True
     # The estimates whose p may not be smaller than the model's `global_p_`.
     after_global_test: slice | None = None
+    # Terms for which the model itself withholds its errors.
+    undetermined: list[Any] = field(default_factory=list)

@@ -102,7 +102,8 @@ def bootstrap(
 
     if failures := [status for status in statuses if status.startswith(FAILED)]:
         notify(f"{len(failures)} of {n_resamples} replicates are left out. The first {failures[0]}")
-    if rare := list(compress(model.columns_.terms, misses > MOST_MISSED * n_resamples)):
+    often_missed = compress(model.columns_.terms, misses > MOST_MISSED * n_resamples)
+    if rare := list(dict.fromkeys([*plan.undetermined, *often_missed])):
         notify(f"Term(s) {listed(rare)} rest on too few events to resample, so they get no interval or p.")
     replicates = pd.DataFrame(estimates, columns=plan.estimates.index).rename_axis(index="replicate")
     replicates.insert(replicates.shape[1], "status", statuses, allow_duplicates=True)

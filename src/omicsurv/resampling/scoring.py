@@ -56,9 +56,11 @@ class Scoring:
         if len(times) > MAX_TIMES:
             raise ValueError(f"There are {len(times)} times; the limit is {MAX_TIMES}.")
         if len(outside := times[(times <= 0) | (times >= last)]):
+            at_the_end = f"No one is followed past it; ask for {0.999 * last:g}."
             raise ValueError(
                 f"times must lie after 0 and before the last follow-up, which is {last:g}; got "
-                f"{listed([time_label(time) for time in outside])}. Are they in the unit of y?"
+                f"{listed([time_label(time) for time in outside])}. "
+                + (at_the_end if (outside == last).all() else "Are they in the unit of y?")
             )
         return cls(outcome, times, Censoring.of(outcome, just_before=True), auc_method)
 

@@ -42,7 +42,7 @@ class AFTEstimator(SurvivalEstimator):
         sample = _checked_sample(design.covariates, log_time, outcome.event, outcome.informative * 1.0)
         loose = check_determined(sample, design, outcome.event, columns.terms)
         fit = fitter(sample, inference=True)
-        outcome.notify_events_at_zero()
+        outcome.notify_early_events()
 
         self.coef_, self.intercept_, self.error_law_ = fit.coef, fit.intercept, fit.law
         self.converged_, self.global_p_ = fit.converged, fit.global_p

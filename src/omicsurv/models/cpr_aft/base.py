@@ -52,10 +52,10 @@ class ContinuumAFT(SurvivalEstimator):
         cohort = Cohort.of(columns, design, outcome, recipe.scale)
         sample = make_sample(design.covariates, cohort.log_time, outcome.event, cohort.sample.weights)
         loose = np.flatnonzero(check_determined(sample, design, outcome.event, columns.terms))
-        fit, held_out, folds = fit_nested(cohort, recipe)
-        index = GeneIndex.of(fit.blend)
+        nested = fit_nested(cohort, recipe)
+        index = GeneIndex.of(nested.everyone.blend)
         # Each fold's index is free of the covariates. Their coefficients must allow for the whole of Zω.
-        held_out += index.clinical_part(design.covariates)
+        held_out = nested.held_out + index.clinical_part(design.covariates)
         calibration = calibrate(
             design.covariates,
             held_out,
@@ -65,16 +65,23 @@ class ContinuumAFT(SurvivalEstimator):
             cohort.sample.weights,
             inference=True,
         )
-        outcome.notify_events_at_zero()
-        self._keep_index(index, fit, len(columns.genes))
+        outcome.notify_early_events()
+        self._keep_index(index, nested.everyone, len(columns.genes))
         self._keep_calibration(calibration)
+        self._se[:-1] = np.sqrt(self._se[:-1] ** 2 + self.slope_**2 * nested.overlap_variance)
         self._se[loose] = np.nan
         self.global_p_ = index_p(design.covariates, held_out, outcome)
         clinical = self._clinical(design.covariates)
         self._typical = float(np.average(clinical, weights=cohort.sample.weights))
         risk = self._risk(np.column_stack([clinical, held_out]))
         self.held_out_ = pd.DataFrame(
-            {"index": held_out, "risk": risk, "fold": folds, "time": outcome.time, "event": outcome.event},
+            {
+                "index": held_out,
+                "risk": risk,
+                "fold": nested.folds,
+                "time": outcome.time,
+                "event": outcome.event,
+            },
             index=design.patients,
         )
         self._training_covariates = design.covariates
@@ -165,11 +172,12 @@ class ContinuumAFT(SurvivalEstimator):
 
     @computing()
     def check_index(self) -> pd.Series:
-        """How the PH, PO and AFT models fit the held-out index: a small p-value rejects the model."""
+        """How the PH, PO and AFT models fit the held-out index: p-values, or NaN if untestable."""
         check_is_fitted(self)
         outcome = Outcome(self.held_out_["time"].to_numpy(), self.held_out_["event"].to_numpy())
         index = self.held_out_[["index"]].to_numpy()
-        return goodness_of_fit(index, outcome, self._training_covariates).iloc[0].rename(INDEX_TERM)
+        tests = goodness_of_fit(index, outcome, self._training_covariates)
+        return tests.drop(columns="status").iloc[0].rename(INDEX_TERM)
 
     def _design(self, X: Any, allow_missing_genes: bool = False) -> Design:
         design = super()._design(X, allow_missing_genes)

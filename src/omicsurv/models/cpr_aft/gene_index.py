@@ -7,6 +7,7 @@ import numpy as np
 from omicsurv.foundations.arrays import Floats
 from omicsurv.models.continuum.blend import Blend
 from omicsurv.models.continuum.genes import Genes, Scaling
+from omicsurv.models.continuum.spectrum import Adjustment
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,9 @@ class GeneIndex:
     overlap: Floats
 
     @classmethod
-    def of(cls, blend: Blend) -> "GeneIndex":
+    def of(cls, blend: Blend, adjustment: Adjustment | None = None) -> "GeneIndex":
         spectrum = blend.spectrum
-        overlap = np.hstack(spectrum.adjustment.coefficients(blend.raw_index()))
+        overlap = np.hstack((adjustment or spectrum.adjustment).coefficients(blend.raw_index()))
         return cls(spectrum.sample.genes.scaling, *blend.coefficients_and_vip(), overlap)
 
     def __call__(self, genes: Floats) -> Floats:

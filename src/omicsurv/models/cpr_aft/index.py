@@ -42,11 +42,21 @@ class IndexFit:
         return 1 - unexplained / np.maximum(total, 1e-300)[:, None]
 
 
-def fit_nested(cohort: Cohort, recipe: Recipe) -> tuple[IndexFit, Floats, Ints]:
-    """The fit to everyone, and each patient's held-out index (free of the covariates) and outer fold.
+@dataclass(frozen=True)
+class NestedFit:
+    """`held_out` is each patient's index, free of the covariates, from the fit without their fold.
 
-    A patient without weight is in no fold (−1): the fit to everyone has not seen them.
+    A patient without weight is in no fold (−1): the fit to `everyone` has not seen them.
+    `overlap_variance` is the folds' jackknife for the slopes of the index on the covariates, as ω varies.
     """
+
+    everyone: IndexFit
+    held_out: Floats
+    folds: Ints
+    overlap_variance: Floats
+
+
+def fit_nested(cohort: Cohort, recipe: Recipe) -> NestedFit:
     nest = Nest(cohort, recipe.screen, inner=recipe.validates, outer=True)
     everyone = nest.training()
     asked = recipe.most if recipe.fewest > 1 else "auto"
@@ -54,10 +64,16 @@ def fit_nested(cohort: Cohort, recipe: Recipe) -> tuple[IndexFit, Floats, Ints]:
     recipe = replace(recipe, fewest=min(recipe.fewest, most), most=most)
     fit = fit_index(everyone, recipe)
     held_out, folds = fit.blend.index(), np.full(len(cohort.outcome), -1)
-    indices = on_threads(lambda k: fit_index(nest.training(k), recipe).blend.index(), range(len(nest.folds)))
+
+    def without(fold: int) -> tuple[Floats, Floats]:
+        blend = fit_index(nest.training(fold), recipe).blend
+        raw = blend.raw_index()
+        return blend.spectrum.adjustment.residuals(raw), everyone.spectrum.adjustment.coefficients(raw)[1]
+
+    indices, overlaps = zip(*on_threads(without, range(len(nest.folds))), strict=True)
     for fold, (rows, index) in enumerate(zip(nest.folds, indices, strict=True)):
         held_out[rows], folds[rows] = index[rows], fold
-    return fit, held_out, folds
+    return NestedFit(fit, held_out, folds, (len(overlaps) - 1) * np.var(overlaps, axis=0))
 
 
 def fit_index(training: Training, recipe: Recipe) -> IndexFit:

@@ -1,12 +1,13 @@
 """One bootstrap replicate of a fitted (A)CPR-AFT model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.columns import Design
 from omicsurv.foundations.replicates import Replicate
+from omicsurv.models.continuum.spectrum import Adjustment
 from omicsurv.models.cpr_aft.calibration import FOLD_DEPENDENCE, calibrate
 from omicsurv.models.cpr_aft.gene_index import GeneIndex
 from omicsurv.models.cpr_aft.index import fit_index
@@ -43,15 +44,18 @@ class Refit:
         )
         if self.whole:
             nest = Nest(cohort.reweighted(weights), recipe.screen, inner=recipe.validates, outer=False)
-            index = GeneIndex.of(fit_index(nest.training(), recipe).blend)
+            blend = fit_index(nest.training(), recipe).blend
+            in_cohort = Adjustment(cohort.sample.covariates, cohort.sample.weights)
+            index = GeneIndex.of(blend, in_cohort)
             by_gene = index.by_gene(cohort.sample.genes.values.shape[1])
             shrunken = {name: values[:, None] for name, values in by_gene.items()}
         fit, survival = calibration.used, None
+        # The AFT fit allows for the fitted index's overlap with the covariates, not for this one's.
+        shift = fit.coef[-1] * (self.index.overlap - index.overlap)
+        fit = replace(fit, intercept=fit.intercept + shift[0], coef=fit.coef + np.append(shift[1:], 0.0))
         if self.curves is not None:
             new, times = self.curves
-            # The covariates' coefficients allow for the fitted index's clinical part, not this one's.
-            shift = self.index.clinical_part(new.covariates) - index.clinical_part(new.covariates)
-            predictor = fit.predictor(np.column_stack([new.covariates, index(new.genes) + shift]))
+            predictor = fit.predictor(np.column_stack([new.covariates, index(new.genes)]))
             survival = np.exp(-fit.law.cumulative_hazard(predictor, times))
         # Resampling a fixed index misses the dependence between its folds.
         slope = self.slope + FOLD_DEPENDENCE * (calibration.free_slope - self.free_slope)

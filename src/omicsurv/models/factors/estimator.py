@@ -168,6 +168,7 @@ class SparseFactorModel(TransformerMixin, Estimator):
         self.pooling_, self.tuning_ = tuned.pooling, tuned.tables
         self.penalised_ = cohort.to_user(penalty.penalised)
         self._describe(fit, columns, cohort, membership)
+        _notify_lone_patients(factors, design.patients)
         self._finish(columns, design, None)
         return factors
 
@@ -254,6 +255,20 @@ class SparseFactorModel(TransformerMixin, Estimator):
         estimates = pd.Series(shares.to_numpy().ravel(), index=terms if len(shares) > 1 else shares.columns)
         refit = FactorRefit(columns, cohort, penalty, self.pooling_, pooled, own)
         return BootstrapPlan(refit, estimates, cohort.order, design.strata, shrunken, testable=False)
+
+
+def _notify_lone_patients(factors: Floats, patients: pd.Index) -> None:
+    squares = np.square(factors)
+    # In a tiny cohort one patient can hold most of a factor by chance.
+    is_lone = squares.max(axis=0) > max(0.5, 25 / len(squares)) * squares.sum(axis=0)
+    if is_lone.any():
+        pairs = zip(
+            _factor_names(len(is_lone))[is_lone], patients[squares.argmax(axis=0)[is_lone]], strict=True
+        )
+        notify(
+            f"One patient holds most of the variance of {listed([f'{name} ({who})' for name, who in pairs])}."
+            " Check that sample's quality, and consider leaving it out."
+        )
 
 
 def _factor_names(q: int) -> pd.Index:

@@ -1,6 +1,7 @@
 """Bootstrap replicates of stage 2."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,13 @@ class IndexRefit:
         cosines = self.fit.directions @ np.linalg.pinv(sample.whitening / units[:, None]) / units
         strata = sample.strata[np.argsort(sample.rows)]
         return BootstrapPlan(
-            self, estimates, sample.rows, strata, cosines=cosines, after_global_test=slice(None)
+            self,
+            estimates,
+            sample.rows,
+            strata,
+            cosines=cosines,
+            after_global_test=slice(None),
+            undetermined=list(compress(terms, sample.undetermined_terms())),
         )
 
 

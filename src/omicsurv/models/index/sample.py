@@ -12,6 +12,7 @@ from omicsurv.foundations.redundancy import undetermined_terms
 from omicsurv.models.index.clusters import Clusters
 
 MIN_EVENTS = 3
+LONE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,11 @@ class Sample:
         return np.searchsorted(self.strata, self.strata), np.repeat(ends, np.diff(ends, prepend=0))
 
     def undetermined_terms(self) -> Bools:
-        return undetermined_terms(self.covariates.T / np.sqrt(len(self)), self.whitening, self.outcome.event)
+        """Those on which the events are silent, and those that rest on one patient."""
+        whitened = self.covariates.T / np.sqrt(len(self))
+        pulls = np.square(self.whitening @ whitened)
+        is_lone = pulls.max(axis=1) > LONE_SHARE * pulls.sum(axis=1)
+        return is_lone | undetermined_terms(whitened, self.whitening, self.outcome.event)
 
     def bounded_covariates(self) -> Floats:
         """Far patients are drawn in along their own direction, so that none rules a second moment."""

@@ -113,7 +113,7 @@ def check_models(
         if len(np.unique(outcome.time[outcome.event])) < 2:
             raise ValueError("Every event is at the same time, so no change over time can be tested.")
         if "aft" in models:
-            outcome.notify_events_at_zero()
+            outcome.notify_early_events()
         tests = goodness_of_fit(design.genes, outcome, design.covariates, models, robust)
 
     table = {}

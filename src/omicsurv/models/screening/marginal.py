@@ -84,7 +84,7 @@ def screen(
                 raise ValueError(
                     "Every event is at the same time, the last, so log time has nothing to explain."
                 )
-            outcome.notify_events_at_zero()
+            outcome.notify_early_events()
         genes, model = design.genes, SCREENS[method](gather_patients(outcome, design.covariates))
         loop = model.check(genes) if require_fit and isinstance(model, AftModel) else model.estimates(genes)
         fits = run_loop(loop, genes.shape[1])

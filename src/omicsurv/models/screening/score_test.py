@@ -43,7 +43,19 @@ def score_loop(genes: Floats, patients: Patients, index: Floats, residual: Float
     unscaled = cumulant_factors(standard, groups)[:, 0] @ noise
     inflation = np.linalg.norm(spread * standard) / np.sqrt(unscaled) if unscaled > 1e-20 else 0.0
     factors = cumulant_factors(standard * inflation, groups)
-    return ScoreLoop(genes, patients.rows[order], sizes, spread, basis.T, standard, factors)
+    excess = _excess_variance(standard * inflation, groups)
+    return ScoreLoop(genes, patients.rows[order], sizes, spread, basis.T, standard, excess, factors)
+
+
+def _excess_variance(residual: Floats, groups: Ints) -> Floats:
+    """Squared residuals, less their line on the residuals in each group. What is left reflects follow-up.
+
+    A gene that varies most where follow-up is longest, as between batches, has a score that varies more
+    than its permutations do.
+    """
+    centred, squares = centre_within(np.column_stack([residual, residual**2]), groups).T
+    slopes = np.bincount(groups, centred * squares) / np.maximum(np.bincount(groups, centred**2), 1e-300)
+    return squares - slopes[groups] * centred
 
 
 def _adjusted_variance(spread: Floats, axes: Floats) -> Floats:
