@@ -26,7 +26,7 @@ def trial(seed, censoring, screen, correlated):
     return model.global_p_ < 0.05, model.score(X[TRAINING:], y[TRAINING:]), first.lower < 0.5 < first.upper
 
 
-def main(samples=300):
+def main(samples=1000):
     warnings.simplefilter("ignore", UserWarning)
     print("| genes | censored | screen | `global_p_` < 0.05 | held-out C | covariate's 95% interval covers |")
     print("|---" * 6 + "|")

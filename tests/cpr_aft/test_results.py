@@ -181,7 +181,7 @@ def test_the_bootstrap_of_a_useless_index_agrees_with_the_summary():
 
 def test_a_site_that_shifts_the_genes_but_not_survival_is_seldom_significant():
     rng, p = np.random.default_rng(0), []
-    for _ in range(100):
+    for _ in range(400):
         signal, site, (loadings, shift) = (
             rng.normal(size=100),
             rng.integers(2, size=100),

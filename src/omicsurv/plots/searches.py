@@ -40,7 +40,7 @@ def tuning_table(model: Any, setting: str) -> pd.DataFrame:
     table = tables[setting]
     if setting == "smoothing":
         table = table.loc[table.groupby("index")["log_likelihood"].idxmax()].set_index("index")
-        choice = table["log_likelihood"].idxmax()
+        choice = model._stage_two.curves.smoothing.index
     else:
         stage = model if hasattr(model, f"{setting}_") else model.factor_model_
         choice = getattr(stage, f"{setting}_")

@@ -23,13 +23,14 @@ _LEAST_SHARE = 0.2
 def factor_blocks(study: Study, fit: Fit) -> Iterator[Block]:
     model = fit.model
     indices = "one index" if model.n_indices_ == 1 else f"{model.n_indices_} indices"
+    link = "the Cox model's link" if model.bandwidth_ == np.inf else "a link that is estimated too"
     caution = " So neither the coefficients nor the hazards below should be interpreted." * (
         fit.global_p >= LEVEL
     )
     yield (
         f"The genes are summarised by {model.factor_model_.n_factors_} sparse factor(s), and survival "
         "depends on "
-        f"{indices} of the terms below, through a link that is estimated too. The test that nothing predicts "
+        f"{indices} of the terms below, through {link}. The test that nothing predicts "
         f"survival gives {p_is(fit.global_p)}.{caution}"
     )
     yield coefficient_table(

@@ -122,6 +122,12 @@ def _factor_sentences(study: Study, model: Any, is_fitted: bool) -> Iterator[str
         "Following Baek et al., with the departures listed in omicsurv's documentation, standardised "
         f"expression was reduced to {count}latent factors with sparse loadings{penalty}{loadings}{sets}."
     )
+    terms = joined(["the factors", *study.covariates])
+    if is_fitted and model.bandwidth_ == float("inf"):
+        reason = ", since no kernel estimate of the link predicted better" * (model.bandwidth == "auto")
+        stratified = f", stratified by {study.strata}" if study.strata else ""
+        yield f"The hazard followed a Cox model of {terms}{stratified}{reason}."
+        return
     indices = (
         f"{model.n_indices_} linear ind{'ex' if model.n_indices_ == 1 else 'ices'}"
         if is_fitted
@@ -129,7 +135,7 @@ def _factor_sentences(study: Study, model: Any, is_fitted: bool) -> Iterator[str
     )
     yield (
         f"The hazard was modelled as an unspecified function of time and of {indices} of "
-        f"{joined(['the factors', *study.covariates])}, estimated by kernel smoothing{within}."
+        f"{terms}, estimated by kernel smoothing{within}."
     )
 
 

@@ -63,7 +63,7 @@ class IndexModel(TransformerMixin, SurvivalEstimator):
 
     @computing()
     def summary(self, level: float = 0.95, *, reference: Any = None) -> pd.DataFrame:
-        """Coefficients with sandwich standard errors, intervals and p-values, a row for each term.
+        """Coefficients with standard errors, intervals and p-values, a row for each term.
 
         No p-value is below `global_p_`. With several indices, each term is tested jointly over them.
 

@@ -35,7 +35,7 @@ class IndexSurvival(IndexModel):
     coef_ : ndarray of shape (n_terms, n_indices_)
         Each index has unit variance and points towards higher risk.
     terms_ : list
-        The rows of `coef_`; a text covariate has a term for each level but the first.
+        The rows of `coef_`; a text covariate has a term for each level but the reference.
     n_indices_, bandwidth_, converged_
         What was used, and whether the estimating equations were solved.
     global_p_ : float
