@@ -19,7 +19,8 @@ from omicsurv.models.aft.sample import make_sample
 from omicsurv.models.aft.undetermined import check_determined
 from omicsurv.models.continuum.blend import best_model
 from omicsurv.models.continuum.estimator import gene_tables
-from omicsurv.models.cpr_aft.calibration import Calibration, calibrate, index_p
+from omicsurv.models.continuum.spectrum import Adjustment
+from omicsurv.models.cpr_aft.calibration import Calibration, index_p
 from omicsurv.models.cpr_aft.gene_index import GeneIndex
 from omicsurv.models.cpr_aft.index import IndexFit, fit_nested
 from omicsurv.models.cpr_aft.recipe import Recipe
@@ -56,15 +57,7 @@ class ContinuumAFT(SurvivalEstimator):
         index = GeneIndex.of(nested.everyone.blend)
         # Each fold's index is free of the covariates. Their coefficients must allow for the whole of Zω.
         held_out = nested.held_out + index.clinical_part(design.covariates)
-        calibration = calibrate(
-            design.covariates,
-            held_out,
-            cohort.log_time,
-            outcome.event,
-            recipe.error,
-            cohort.sample.weights,
-            inference=True,
-        )
+        calibration = cohort.calibrated(held_out, recipe.error, cohort.sample.weights, inference=True)
         outcome.notify_early_events()
         self._keep_index(index, nested.everyone, len(columns.genes))
         self._keep_calibration(calibration)
@@ -208,16 +201,20 @@ class ContinuumAFT(SurvivalEstimator):
         if curves is not None:
             request = self._design(curves.X), np.minimum(curves.times, self.unique_times_[-1])
         whole, held_out = refit == "all", self.held_out_["index"].to_numpy()
-        free_slope = calibrate(
-            design.covariates,
-            held_out,
-            cohort.log_time,
-            outcome.event,
-            self._tuned.error,
-            cohort.sample.weights,
-        ).free_slope
+        free_slope = cohort.calibrated(held_out, self._tuned.error, cohort.sample.weights).free_slope
+        adjustment = Adjustment(design.covariates, cohort.sample.weights)
         return BootstrapPlan(
-            Refit(cohort, self._tuned, whole, self._index, held_out, self.slope_, free_slope, request),
+            Refit(
+                cohort,
+                adjustment,
+                self._tuned,
+                whole,
+                self._index,
+                held_out,
+                self.slope_,
+                free_slope,
+                request,
+            ),
             self.summary()["coef"],
             cohort.order,
             shrunken=gene_tables(self.columns_.genes, self.coef_, self.vip_) if whole else {},

@@ -8,7 +8,7 @@ from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.columns import Design
 from omicsurv.foundations.replicates import Replicate
 from omicsurv.models.continuum.spectrum import Adjustment
-from omicsurv.models.cpr_aft.calibration import FOLD_DEPENDENCE, calibrate
+from omicsurv.models.cpr_aft.calibration import FOLD_DEPENDENCE
 from omicsurv.models.cpr_aft.gene_index import GeneIndex
 from omicsurv.models.cpr_aft.index import fit_index
 from omicsurv.models.cpr_aft.recipe import Recipe
@@ -23,6 +23,7 @@ class Refit:
     """
 
     cohort: Cohort
+    adjustment: Adjustment  # over the whole cohort, not the resample
     recipe: Recipe
     whole: bool
     index: GeneIndex
@@ -34,19 +35,10 @@ class Refit:
     def __call__(self, weights: Floats) -> Replicate:
         cohort, recipe, index, shrunken = self.cohort, self.recipe, self.index, {}
         weights = weights * cohort.sample.weights
-        calibration = calibrate(
-            cohort.sample.covariates,
-            self.held_out,
-            cohort.log_time,
-            cohort.outcome.event,
-            recipe.error,
-            weights,
-        )
+        calibration = cohort.calibrated(self.held_out, recipe.error, weights)
         if self.whole:
             nest = Nest(cohort.reweighted(weights), recipe.screen, inner=recipe.validates, outer=False)
-            blend = fit_index(nest.training(), recipe).blend
-            in_cohort = Adjustment(cohort.sample.covariates, cohort.sample.weights)
-            index = GeneIndex.of(blend, in_cohort)
+            index = GeneIndex.of(fit_index(nest.training(), recipe).blend, self.adjustment)
             by_gene = index.by_gene(cohort.sample.genes.values.shape[1])
             shrunken = {name: values[:, None] for name, values in by_gene.items()}
         fit, survival = calibration.used, None

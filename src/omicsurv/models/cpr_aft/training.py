@@ -14,6 +14,7 @@ from omicsurv.foundations.redundancy import independent_columns
 from omicsurv.models.continuum.genes import Genes
 from omicsurv.models.continuum.spectrum import Adjustment, Sample, Spectrum
 from omicsurv.models.continuum.validation import Folds, HeldOut, LeaveOneOut, fold_rows
+from omicsurv.models.cpr_aft.calibration import Calibration, calibrate
 from omicsurv.models.cpr_aft.scaling import gene_scaling
 from omicsurv.models.screening import screen_genes
 
@@ -49,6 +50,12 @@ class Cohort:
 
     def reweighted(self, weights: Floats) -> "Cohort":
         return replace(self, sample=self.sample.reweighted(weights))
+
+    def calibrated(
+        self, index: Floats, error: str, weights: Floats, *, inference: bool = False
+    ) -> Calibration:
+        covariates, event = self.sample.covariates, self.outcome.event
+        return calibrate(covariates, index, self.log_time, event, error, weights, inference=inference)
 
     def folds(self) -> list[Bools]:
         weights = self.sample.weights

@@ -22,13 +22,12 @@ def coefficient_covariance(sample: Sample, directions: Floats, equations: Equati
     index = sample.index(directions)
     influence = -(index[:, :, None] * index[:, None, :] - np.eye(d)) @ directions / (2 * n)
     spread = influence.reshape(n, -1)
+    if d < p and not equations.is_cox:
+        turns = _direction_influence(sample, directions, equations.on(sample, d))
+        spread = np.pad(spread, ((0, len(turns) - n), (0, 0))) + turns
     covariance = spread.T @ spread
     if equations.is_cox:
         covariance += cox_direction_covariance(sample, directions[0])
-    elif d < p:
-        turns = _direction_influence(sample, directions, equations.on(sample, d))
-        spread = np.pad(spread, ((0, len(turns) - n), (0, 0))) + turns
-        covariance = spread.T @ spread
     to_terms = np.kron(np.eye(d), sample.whitening)
     return to_terms @ covariance @ to_terms.T
 

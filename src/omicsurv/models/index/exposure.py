@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from omicsurv.foundations.arrays import Floats, Ints
+from omicsurv.models.index.cox_link import cox_slope
 from omicsurv.models.index.sample import Sample
 
 MAX_PERIODS = 20
@@ -62,6 +63,11 @@ def expose(sample: Sample, index: Floats, slope: Floats, weights: Floats | None 
     return Exposure(
         Baseline(times, cumulative, edges, period_rank, borrowing, slope), counts, float(likelihood)
     )
+
+
+def cox_exposure(sample: Sample, index: Floats) -> Exposure:
+    """Under the Cox model that is fitted to these indices."""
+    return expose(sample, index, cox_slope(sample, index))
 
 
 def _period_edges(ranks: Floats, n_events: int) -> Ints:

@@ -9,10 +9,10 @@ import pandas as pd
 from omicsurv.foundations.arrays import Floats, Ints
 from omicsurv.foundations.outcome import Outcome
 from omicsurv.models.index import search
-from omicsurv.models.index.cox_link import cox_direction, cox_slope
+from omicsurv.models.index.cox_link import cox_slope
 from omicsurv.models.index.criteria import validated_information
 from omicsurv.models.index.equations import COX, FINE_TOLERANCE, Equations
-from omicsurv.models.index.exposure import expose
+from omicsurv.models.index.exposure import cox_exposure, expose
 from omicsurv.models.index.left_out import fit_sharpening
 from omicsurv.models.index.sample import Layout, Sample, prepare_sample
 from omicsurv.models.index.surface import Sharpening, Smoothing, Surface, fit_surface
@@ -87,36 +87,38 @@ def fit_index(
 
     curves = CurveSettings(Smoothing(1.0, 1.0, by_stratum=True), float(not published), Sharpening())
     if tuned:
-        equations, curves, tuning["smoothing"] = _choose_link(sample, directions, equations)
-    if equations.is_cox:
-        directions = cox_direction(sample)
-        curves = CurveSettings(Smoothing(), _shrinkage(sample, directions), Sharpening())
+        part = _part(sample) if n_indices > 1 else sample
+        held_out = search.held_out_index(part, directions, equations)
+        equations, smoothing, tuning["smoothing"] = _choose_link(part, held_out, equations)
+        if not equations.is_cox:
+            equations = equations.bridging(sample, directions)
+            sharpening = fit_sharpening(part, held_out, cox_exposure(part, held_out), smoothing)
+            curves = CurveSettings(smoothing, _shrinkage(sample, directions), sharpening)
     root = equations.solve(sample, directions, tolerance=FINE_TOLERANCE)
+    if equations.is_cox:
+        curves = CurveSettings(Smoothing(), _shrinkage(sample, root.directions), Sharpening())
     directions = _standard_basis(sample, root.directions, equations)
     surface = curves.surface(sample, directions)
     return IndexFit(chosen, sample, samples, directions, root.converged, equations, curves, surface, tuning)
 
 
 def _choose_link(
-    sample: Sample, directions: Floats, equations: Equations
-) -> tuple[Equations, CurveSettings, pd.DataFrame]:
+    sample: Sample, held_out: Floats, equations: Equations
+) -> tuple[Equations, Smoothing, pd.DataFrame]:
     """The Cox model, unless a kernel predicts held-out patients better.
 
     The kernel equations are biased where one term is a curved function of another, and an unknown link
     leaves the spacing of discrete levels open. So they are not used where they are not needed.
     """
-    part = _part(sample) if len(directions) > 1 else sample
-    held_out = search.held_out_index(part, directions, equations)
-    scores = search.likelihoods(part, held_out, search.FINE_GRID, by_stratum=True)
-    may_be_cox = len(directions) == 1 and not equations.published
+    scores = search.likelihoods(sample, held_out, search.FINE_GRID, by_stratum=True)
+    may_be_cox = held_out.shape[1] == 1 and not equations.published
     if may_be_cox:
         scores[Smoothing()] = max(scores[Smoothing()], search.held_out_cox_likelihood(sample))
     table = pd.DataFrame([{**vars(key), "log_likelihood": scores[key]} for key in scores])
-    smoothing, exposure = search.best_smoothing(scores), expose(part, held_out, cox_slope(part, held_out))
-    sharpening = fit_sharpening(part, held_out, exposure, smoothing)
-    kernel = replace(equations, bandwidth=search.choose_bandwidth(scores)).bridging(sample, directions)
-    chosen = COX if may_be_cox and smoothing == Smoothing() else kernel
-    return chosen, CurveSettings(smoothing, _shrinkage(sample, directions), sharpening), table
+    smoothing = search.best_smoothing(scores)
+    if may_be_cox and smoothing == Smoothing():
+        return COX, smoothing, table
+    return replace(equations, bandwidth=search.choose_bandwidth(scores)), smoothing, table
 
 
 def _check_size(sample: Sample, n_indices: int, published: bool) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from omicsurv.foundations.arrays import Floats
 from omicsurv.foundations.folds import deal_folds
 from omicsurv.foundations.procrustes import nearest_orthonormal
-from omicsurv.models.index.cox_link import cox_direction, cox_slope
+from omicsurv.models.index.cox_link import cox_direction
 from omicsurv.models.index.equations import COX, Equations
-from omicsurv.models.index.exposure import expose
+from omicsurv.models.index.exposure import cox_exposure
 from omicsurv.models.index.left_out import smoothing_likelihoods
 from omicsurv.models.index.sample import Sample
 from omicsurv.models.index.starts import contrast_directions
@@ -45,7 +45,7 @@ class Candidate:
 def likelihoods(
     sample: Sample, index: Floats, grid: tuple[tuple[float, ...], ...], by_stratum: bool = False
 ) -> dict[Smoothing, float]:
-    exposure = expose(sample, index, cox_slope(sample, index))
+    exposure = cox_exposure(sample, index)
     return smoothing_likelihoods(sample, index, exposure, grid[0], grid[1], by_stratum)
 
 
@@ -63,15 +63,12 @@ def scored(sample: Sample, directions: Floats, grid: tuple[tuple[float, ...], ..
 def scored_first(sample: Sample, root: Floats) -> Candidate:
     """One index, credited with the Cox model's likelihood if that is higher: it may yet be that model."""
     kernel = scored(sample, root, MEDIUM_GRID).log_likelihood
-    return Candidate(root, max(kernel, _cox_likelihood(sample, sample.index(cox_direction(sample)))))
+    cox = cox_exposure(sample, sample.index(cox_direction(sample))).log_likelihood
+    return Candidate(root, max(kernel, cox))
 
 
 def held_out_cox_likelihood(sample: Sample) -> float:
-    return _cox_likelihood(sample, held_out_index(sample, cox_direction(sample), COX))
-
-
-def _cox_likelihood(sample: Sample, index: Floats) -> float:
-    return expose(sample, index, cox_slope(sample, index)).log_likelihood
+    return cox_exposure(sample, held_out_index(sample, cox_direction(sample), COX)).log_likelihood
 
 
 def _rough_root(sample: Sample, start: Floats, equations: Equations, weights: Floats | None = None) -> Floats:
